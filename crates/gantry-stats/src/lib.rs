@@ -1,0 +1,5 @@
+//! Counters and reasons, each declared once.
+
+mod catalog;
+
+pub use catalog::*;
