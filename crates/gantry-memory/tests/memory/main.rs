@@ -1,0 +1,7 @@
+//! Compiles functions with Cranelift, installs them and runs them.
+
+mod failures;
+mod linking;
+mod observers;
+mod packing;
+mod support;
