@@ -1,10 +1,9 @@
 # frozen_string_literal: true
 
-require_relative "lib/gantry/version"
-
 Gem::Specification.new do |spec|
   spec.name = "gantry"
-  spec.version = Gantry::VERSION
+  # Read as text, because Bundler evaluates this file in processes that may have another copy of Gantry loaded.
+  spec.version = File.read(File.join(__dir__, "lib/gantry/version.rb"))[/VERSION = "(.+)"/, 1]
   spec.authors = ["The Gantry authors"]
   spec.license = "MIT"
   spec.summary = "An optimizing JIT for CRuby 4.0"

@@ -1,5 +1,8 @@
 # frozen_string_literal: true
 
+# One copy per process: `ruby -rgantry` may have loaded another before Bundler asks for this one.
+return if defined?(Gantry::Error)
+
 # These files load on any Ruby that can install the gem, so they keep to old syntax and require no library.
 require_relative "gantry/version"
 require_relative "gantry/installation"

@@ -98,3 +98,14 @@ fn a_forked_child_puts_its_pid_before_the_extension() {
         assert_eq!(forked_path(Path::new(parent), 42), Path::new(child));
     }
 }
+
+#[test]
+fn the_manual_names_every_option_and_pass() {
+    let manual = include_str!("../../../docs/options.md");
+    for option in <Options as clap::CommandFactory>::command().get_arguments().filter_map(clap::Arg::get_long) {
+        assert!(manual.contains(&format!("`--{option}")), "--{option}");
+    }
+    for pass in Pass::ALL {
+        assert!(manual.contains(&format!("`{}`", pass.name())), "{pass:?}");
+    }
+}

@@ -21,9 +21,9 @@ impl Snapshot {
 
     fn sites_text(&self) -> Option<String> {
         let rows = (self.ranked_sites().into_iter())
-            .map(|site| [grouped(site.count), site.key, format!("{}:{}", site.file, site.line), site.method]);
+            .map(|site| [grouped(site.count), site.key, format!("{}:{} in {}", site.file, site.line, site.method)]);
         let rows: Vec<_> = rows.collect();
-        (!rows.is_empty()).then(|| section("Top sites", [Right, Left, Left, Left], rows))
+        (!rows.is_empty()).then(|| section("Top sites", [Right, Left, Left], rows))
     }
 
     fn splits_text(&self) -> Option<String> {

@@ -45,7 +45,7 @@ Other counters (1)
   1  100.0%  counter_from_the_future
 
 Top sites
-  3,000  exit_overflow  a.rb:3  f\\u{1b}
+  3,000  exit_overflow  a.rb:3 in f\\u{1b}
 ";
     assert_eq!(tables, expected);
 }
@@ -85,4 +85,12 @@ fn the_table_puts_regressions_first() {
 1 counter regressed.
 ";
     assert_eq!(Comparison::new(&before, &after, &Thresholds::default()).to_text(), expected);
+}
+
+#[test]
+fn the_manual_names_every_table() {
+    let manual = include_str!("../../../docs/counters.md");
+    for table in TABLES.iter().chain(gantry_stats::OPEN_TABLES) {
+        assert!(manual.contains(&format!("`{}", table.prefix)), "docs/counters.md lacks {}", table.prefix);
+    }
 }
