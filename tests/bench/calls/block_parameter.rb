@@ -1,0 +1,5 @@
+require_relative "../../support/bench"
+
+def apply(value, &block) = block.call(value)
+
+bench_sum "apply(i) { it + 1 }"

@@ -1,0 +1,12 @@
+require_relative "../../support/bench"
+
+# Each round is one iteration of hot_method.rb, so the two times can be compared.
+ROUNDS = 200
+
+start = Bench.now
+total = i = 0
+while i < ROUNDS * 100_000
+  total = (total + i * 3) & 0xffffff
+  i += 1
+end
+Bench.report((Bench.now - start) / ROUNDS, total)

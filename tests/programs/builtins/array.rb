@@ -1,0 +1,19 @@
+require_relative "../../support/table"
+
+Table.check <<~RUBY, ARRAYS
+  a.size ;; a.length ;; a.empty? ;; a.first ;; a.last ;; a[0] ;; a[-1] ;; a[3] ;; a.pop ;; a.shift ;; a.clear ;; a.dup
+  a.reverse ;; a.sum ;; a.min ;; a.max ;; a.sort ;; a.compact ;; a.flatten ;; a.uniq ;; a.join(",") ;; a.any? ;; a.count
+  a.to_a ;; a.to_ary ;; a.freeze ;; a.frozen? ;; [*a] ;; [0, *a, *a] ;; Array(a) ;; a[a.size - 1] ;; a[a.size] = 9
+  x, y = a; [x, y] ;; x, *y, z = a; [x, y, z] ;; n = a.size; a << 1; [n, a.size] ;; x = a[0]; a.shift; [x, a[0]]
+  b = a.dup; a[0] = 8; b ;; b = a[1..]; a.pop; a << 9; b ;; 40.times { a << it }; a[39]
+RUBY
+Table.check <<~RUBY, ARRAYS, INDICES
+  a[b] ;; a.at(b) ;; a.fetch(b) ;; a.fetch(b, :none) ;; a.fetch(b) { it } ;; a.dig(b) ;; a[b] = :new ;; a[b] += 1
+  a[b, 2] ;; a[1..b] ;; a.first(b) ;; a.last(b) ;; a.take(b) ;; a.drop(b) ;; a.delete_at(b) ;; a.insert(b, 0)
+RUBY
+Table.check <<~RUBY, ARRAYS, OBJECTS
+  a << b ;; a.push(b) ;; a.push(b, b) ;; a.unshift(b) ;; a.include?(b) ;; a.index(b) ;; a.delete(b) ;; a[1] = b ;; a.fill(b)
+RUBY
+Table.check "a + b ;; a - b ;; a == b ;; a != b ;; a <=> b ;; a.eql?(b) ;; a.concat(b) ;; a.zip(b)", ARRAYS, ARRAYS
+Table.check "Array.new(a) ;; Array.new(a, 0) ;; Array.new(a) { it * 2 } ;; [1] * a", INDICES
+Table.check "[1, :a, nil].include?(a) ;; [a, 1].include?(1.0) ;; [a, 1].hash == [a, 1].hash ;; [a].pack('C')", OBJECTS
