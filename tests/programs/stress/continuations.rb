@@ -1,0 +1,38 @@
+# callcc copies compiled frames, and brings them back after their code is gone.
+require_relative "../../support/chain"
+
+verbose, $VERBOSE = $VERBOSE, nil
+require "continuation"
+$VERBOSE = verbose
+
+def first_over(limit) = callcc { |exit| Chain.new(proc { exit.call(it) if it > limit }).run(1000) }
+
+Chain.warm
+p Array.new(60) { first_over(it) }.sum
+
+# Returns from the same call once for each change, each time with that change made.
+def reenter(changes)
+  saved = nil
+  results = []
+  results << Chain.warm.tap { it.hook = proc { |index| callcc { saved = it } if index == 40 } }.run(50)
+  return results if changes.empty?
+
+  changes.shift.call
+  saved.call
+end
+
+redefine_method = -> { Chain.prepend(Module.new { def weight(index) = super + 100 }) }
+redefine_constant = -> { Chain.const_set(:STEP, Chain.send(:remove_const, :STEP) + 0.5) }
+replace_code = -> { 5.times { redefine_method.call; Chain.warm; GC.start } }
+p reenter([-> {}, -> {}])
+p reenter([redefine_method, redefine_constant, replace_code, -> { GC.compact }])
+
+# Locals are shared between the returns, while pending operands are copied.
+def count_returns(limit)
+  returns = 0
+  again = nil
+  pending = [limit * 1e200, callcc { again = it; 0 }]
+  returns += 1
+  returns < limit ? again.call(returns) : [returns, pending]
+end
+p Array.new(60) { count_returns(it % 5) }.last(5)
