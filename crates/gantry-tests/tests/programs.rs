@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use gantry_stats::Total;
 use libtest_mimic::{Arguments, Trial};
 use similar::TextDiff;
@@ -56,7 +56,7 @@ impl Program {
     fn trial(self: Arc<Self>, name: &str, mode: &'static Mode) -> Trial {
         let repeat = format!("GANTRY_OPTS='{} --stats=quiet' cargo xtask run tests/programs/{name}", mode.options);
         Trial::test(format!("{name}::{}", mode.name), move || {
-            self.check(mode).context(repeat).map_err(|error| format!("{error:?}").into())
+            self.check(mode).map_err(|error| format!("{error:#}\nTo repeat: {repeat}").into())
         })
     }
 }

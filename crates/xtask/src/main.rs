@@ -8,7 +8,7 @@ mod upstream;
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -60,8 +60,13 @@ enum Task {
     Ruby,
 }
 
-fn main() -> Result<()> {
-    let Arguments { no_build, task } = Arguments::parse();
+fn main() -> ExitCode {
+    // Returning the error would bury its message in a backtrace when RUST_BACKTRACE is set.
+    let result = perform(Arguments::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn perform(Arguments { no_build, task }: Arguments) -> Result<()> {
     if !no_build {
         match &task {
             Task::Ruby => {}

@@ -46,7 +46,7 @@ struct Session<'a> {
 impl Session<'_> {
     fn execute(&self, batch: &Batch, options: Option<&str>) -> Result<Outcome> {
         let scratch = tempfile::tempdir()?;
-        process::capture(&mut batch.command(self.ruby, &self.tree, scratch.path(), options), self.timeout)
+        process::capture(&mut batch.command(self.ruby, &self.tree, scratch.path(), options)?, self.timeout)
     }
 
     fn cache_file(&self, batch: &Batch) -> Result<PathBuf> {
@@ -73,41 +73,45 @@ impl Session<'_> {
         Ok(failures)
     }
 
-    /// What fails only with Gantry. The interpreter runs only if something fails.
-    fn regressions(&self, batch: &Batch) -> Result<Failures> {
+    /// What fails only with Gantry, or `None` if the interpreter cannot finish the batch and so gives no answer.
+    /// The interpreter runs only if something fails.
+    fn regressions(&self, batch: &Batch) -> Result<Option<Failures>> {
         let outcome = self.execute(batch, Some(&self.options))?;
         let actual = batch.runner.failures(&outcome);
         if actual.as_ref().is_some_and(Failures::is_empty) {
-            return Ok(Failures::new());
+            return Ok(actual);
         }
-        let mut regressions = Failures::new();
-        if actual.is_none() && batch.files.len() > 1 {
+        let Some(expected) = self.expected_failures(batch)? else { return Ok(None) };
+        if let Some(mut actual) = actual {
+            actual.retain(|name, _| !expected.contains_key(name));
+            return Ok(Some(actual));
+        }
+        let mut regressions = Failures::from([(format!("{} did not finish", batch.name), outcome.to_string())]);
+        if batch.files.len() > 1 {
             // One crash must not hide the rest of the folder.
             for file in &batch.files {
-                regressions.extend(self.regressions(&Batch::single(batch.runner, file))?);
+                regressions.extend(self.regressions(&Batch::single(batch.runner, file))?.unwrap_or_default());
             }
         }
-        match (self.expected_failures(batch)?, actual) {
-            (None, _) => println!("skipped  {}: the interpreter does not finish it", batch.name),
-            (Some(expected), Some(actual)) => {
-                regressions.extend(actual.into_iter().filter(|(name, _)| !expected.contains_key(name)));
-            }
-            (Some(_), None) => _ = regressions.insert(format!("{} did not finish", batch.name), outcome.to_string()),
-        }
-        Ok(regressions)
+        Ok(Some(regressions))
     }
 
-    fn check(&self, batch: &Batch) -> Result<Vec<String>> {
+    /// Runs the batch, and prints its verdict in one piece.
+    fn check(&self, batch: &Batch) -> Result<Option<Failures>> {
         let start = Instant::now();
         let regressions = self.regressions(batch)?;
-        let verdict = if regressions.is_empty() { "ok" } else { "FAILED" };
+        let verdict = match &regressions {
+            None => "skipped",
+            Some(regressions) if regressions.is_empty() => "ok",
+            Some(_) => "FAILED",
+        };
         let mut report = format!("{verdict:9}{} ({:.1} s)", batch.name, start.elapsed().as_secs_f64());
-        for (name, message) in &regressions {
+        for (name, message) in regressions.iter().flatten() {
             report += &format!("\n  {name}");
             report.extend(message.lines().take(MESSAGE_LINES).map(|line| format!("\n    {line}")));
         }
         println!("{report}");
-        Ok(regressions.into_keys().map(|name| format!("{}: {name}", batch.name)).collect())
+        Ok(regressions)
     }
 }
 
@@ -120,10 +124,15 @@ pub fn run(ruby: &Ruby, arguments: &Arguments) -> Result<()> {
     start_up.require_success().context("Gantry does not start")?;
 
     rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or(0)).build_global()?;
-    let regressions = batches.iter().par_bridge().map(|batch| session.check(batch)).collect::<Result<Vec<_>>>()?;
-    let regressions = regressions.concat();
-    ensure!(regressions.is_empty(), "{} fail only with Gantry:\n  {}", regressions.len(), regressions.join("\n  "));
-    let files: usize = batches.iter().map(|batch| batch.files.len()).sum();
-    println!("{files} files pass with `{}` wherever the interpreter does", session.options);
+    let results = batches.iter().par_bridge().map(|batch| session.check(batch)).collect::<Result<Vec<_>>>()?;
+    let skipped = results.iter().filter(|result| result.is_none()).count();
+    let compared = results.len() - skipped;
+    println!(
+        "With {}: {compared} compared, {skipped} skipped as the interpreter does not finish them",
+        session.options
+    );
+    let failed: Vec<_> = results.into_iter().flatten().flat_map(Failures::into_keys).collect();
+    ensure!(failed.is_empty(), "{} fail only with Gantry:\n  {}", failed.len(), failed.join("\n  "));
+    println!("Everything that passes in the interpreter passes with Gantry");
     Ok(())
 }

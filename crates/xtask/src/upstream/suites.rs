@@ -1,6 +1,7 @@
 //! CRuby's three test suites: which files may run, how to start them, and how to read their reports.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -35,6 +36,13 @@ const EXCLUDED: &[&str] = &[
 const VM_TESTS: &str = "alias arity assignment backtrace basicinstructions call case const continuation defined eval \
     exception fiber flip inlinecache iterator keyword lambda method method_cache optimization pattern_matching proc \
     refinement settracefunc shapes super variable whileuntil yield";
+
+/// An installed Ruby lacks these C extensions of `-test-`. With empty files in their place, `test_call.rb` and
+/// `test_keyword.rb` load, and only the few tests that use them fail, in the interpreter too.
+const MISSING_EXTENSIONS: &[&str] = &["iter.rb", "rb_call_super_kw.rb"];
+
+/// A spec that lists the loaded libraries, of which Gantry is one.
+const EXCLUDED_EXAMPLE: &str = "are already required";
 
 /// Failure messages by test name.
 pub type Failures = BTreeMap<String, String>;
@@ -109,7 +117,7 @@ pub fn select(tree: &Path, selections: &[String]) -> Result<Vec<Batch>> {
 
 impl Batch {
     /// The command that runs the batch: with Gantry if there are `options`, else in the interpreter.
-    pub fn command(&self, ruby: &Ruby, tree: &Path, scratch: &Path, options: Option<&str>) -> Command {
+    pub fn command(&self, ruby: &Ruby, tree: &Path, scratch: &Path, options: Option<&str>) -> Result<Command> {
         let mut command = ruby.interpreter();
         command.current_dir(scratch).env("TMPDIR", scratch).envs(options.map(|options| ("GANTRY_OPTS", options)));
         let flags = options.map(|_| gantry_flags().join(" "));
@@ -124,16 +132,21 @@ impl Batch {
             Runner::Mspec => {
                 command.envs(flags.map(|flags| ("RUBYOPT", flags))).current_dir(tree.join("spec/ruby"));
                 command.env("RUBY_EXE", &ruby.path).env("SPEC_TEMP_DIR", scratch.join("specs"));
-                command.arg(tree.join("spec/mspec/bin/mspec-run")).args(["--timeout", "60"]);
+                command.arg(tree.join("spec/mspec/bin/mspec-run"));
+                command.args(["--timeout", "60", "--exclude", EXCLUDED_EXAMPLE]);
             }
             Runner::TestUnit => {
+                let stand_ins = scratch.join("lib/-test-");
+                fs::create_dir_all(&stand_ins)?;
+                MISSING_EXTENSIONS.iter().try_for_each(|name| fs::write(stand_ins.join(name), ""))?;
+                command.arg("-I").arg(scratch.join("lib"));
                 command.envs(flags.map(|flags| ("RUBYOPT", flags))).arg(tree.join("test/runner.rb"));
                 command.arg(format!("--excludes-dir={}", tree.join("test/.excludes").display()));
                 command.args([&target, "--test-order=sorted", "--name=!/setpriority|chroot|memory_leak/"]);
             }
         }
         command.args(self.files.iter().map(|file| tree.join(file)));
-        command
+        Ok(command)
     }
 }
 
@@ -161,7 +174,6 @@ impl Runner {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
     use std::os::unix::process::ExitStatusExt;
     use std::process::ExitStatus;
 
