@@ -1,6 +1,6 @@
 //! Runs a range of seeds in batches, and turns each mismatch into a reproducer.
 
-use crate::compare::{Mismatch, Symptom};
+use crate::compare::{Mismatch, Symptom, Verdict};
 use crate::generate::{generate, redefines_core, script};
 use crate::run::{self, compiled_count};
 use crate::shrink::shrink;
@@ -49,6 +49,8 @@ pub struct Summary {
     pub passed: usize,
     /// How many methods and blocks Gantry compiled in the processes without a failure.
     pub compiled: u64,
+    /// The seeds of programs that the interpreter itself cannot compile or finish.
+    pub skipped: Vec<u64>,
     /// In the order in which they were found.
     pub failures: Vec<Failure>,
 }
@@ -87,9 +89,11 @@ impl Campaign {
                 while !seeds.is_empty() && wants_more() {
                     let outcome = self.run_until_failure(&seeds)?;
                     seeds.drain(..outcome.passed + outcome.failures.len());
+                    seeds.retain(|seed| !outcome.skipped.contains(seed));
                     let (summary, progress) = &mut *shared.lock().unwrap();
                     summary.passed += outcome.passed;
                     summary.compiled += outcome.compiled;
+                    summary.skipped.extend(outcome.skipped);
                     summary.failures.extend(outcome.failures);
                     progress(summary);
                 }
@@ -125,45 +129,52 @@ impl Campaign {
         let options = self.options_for(seeds[0]);
         let programs = Node::Lines(seeds.iter().map(|&seed| generate(seed)).collect());
         match self.compare(&programs, &options)? {
-            Ok(compiled) => {
+            Verdict::Agree(compiled) => {
                 ensure!(compiled > 0, "Gantry compiled nothing with {options}, so the comparison shows nothing");
-                Ok(Summary { passed: seeds.len(), compiled, failures: vec![] })
+                Ok(Summary { passed: seeds.len(), compiled, ..Summary::default() })
             }
-            Err(mismatch) => {
+            Verdict::Invalid => Ok(Summary { skipped: self.invalid_among(seeds)?, ..Summary::default() }),
+            Verdict::Differ(mismatch) => {
                 // A crash at exit comes after every program has passed.
                 let passed = mismatch.programs_passed.min(seeds.len() - 1);
                 let (programs, mismatch) = self.isolate_and_shrink(programs, passed, mismatch, &options);
                 let failure = self.write_reproducer(seeds[passed], &programs, mismatch, &options)?;
-                Ok(Summary { passed, compiled: 0, failures: vec![failure] })
+                Ok(Summary { passed, failures: vec![failure], ..Summary::default() })
             }
         }
     }
 
-    /// Gives the number of compilations if both runs agree.
-    fn compare(&self, programs: &Node, options: &str) -> Result<Result<u64, Mismatch>> {
+    fn invalid_among(&self, seeds: &[u64]) -> Result<Vec<u64>> {
+        let interpret = |seed| run::script(self.ruby.interpreter(), &script(&generate(seed)), TIME_PER_PROCESS);
+        let is_invalid = |&seed: &u64| interpret(seed).is_ok_and(|outcome| !outcome.succeeded());
+        let invalid: Vec<_> = seeds.iter().copied().filter(is_invalid).collect();
+        ensure!(!invalid.is_empty(), "the interpreter fails on the batch from seed {}, but on no part of it", seeds[0]);
+        Ok(invalid)
+    }
+
+    fn compare(&self, programs: &Node, options: &str) -> Result<Verdict> {
         let script = script(programs);
         let time_limit = TIME_PER_PROCESS + TIME_PER_PROGRAM * programs.children().len() as u32;
         let expected = run::script(self.ruby.interpreter(), &script, time_limit)?;
-        if let Some(mismatch) = Mismatch::in_interpreter(&expected) {
-            return Ok(Err(mismatch));
+        if !expected.succeeded() {
+            return Ok(Verdict::Invalid);
         }
         let actual = self.run_with_gantry(options, &script, time_limit)?;
-        Ok(Mismatch::between(&expected, &actual).map_or(Ok(compiled_count(&actual)), Err))
+        Ok(Mismatch::between(&expected, &actual).map_or(Verdict::Agree(compiled_count(&actual)), Verdict::Differ))
     }
 
     /// Shrinks the suspect alone if it fails alone, and otherwise together with the programs that it needs.
     fn isolate_and_shrink(&self, batch: Node, suspect: usize, mut last: Mismatch, options: &str) -> (Node, Mismatch) {
-        let mismatch_of = |programs: &Node| self.compare(programs, options).ok()?.err();
+        let mismatch_of = |programs: &Node| match self.compare(programs, options) {
+            Ok(Verdict::Differ(mismatch)) => Some(mismatch),
+            _ => None,
+        };
         let candidates = [suspect..=suspect, 0..=suspect].map(|range| Node::Lines(batch.children()[range].to_vec()));
         let Some(programs) = candidates.into_iter().find(|it| mismatch_of(it).map(|found| last = found).is_some())
         else {
             last.details += "\nThis is the whole batch: the failure did not repeat in a part of it.";
             return (batch, last);
         };
-        // Almost any edit that breaks the syntax would count as the same failure.
-        if last.symptom == Symptom::BadProgram {
-            return (programs, last);
-        }
         let symptom = last.symptom;
         let shrunk = shrink(programs, Instant::now() + self.shrink_time, |candidate| {
             mismatch_of(candidate).filter(|found| found.symptom == symptom).map(|found| last = found).is_some()

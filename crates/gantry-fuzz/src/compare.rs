@@ -15,8 +15,6 @@ pub enum Symptom {
     Crash,
     /// Gantry reached the time limit.
     Hang,
-    /// The interpreter failed or reached the time limit, which is the generator's fault.
-    BadProgram,
 }
 
 impl fmt::Display for Symptom {
@@ -25,9 +23,16 @@ impl fmt::Display for Symptom {
             Symptom::Difference => "different output",
             Symptom::Crash => "crash",
             Symptom::Hang => "hang",
-            Symptom::BadProgram => "fails in the interpreter",
         })
     }
+}
+
+pub(crate) enum Verdict {
+    /// With the number of compilations.
+    Agree(u64),
+    Differ(Mismatch),
+    /// The interpreter failed or reached the time limit, so there is nothing to compare with.
+    Invalid,
 }
 
 pub(crate) struct Mismatch {
@@ -38,11 +43,6 @@ pub(crate) struct Mismatch {
 }
 
 impl Mismatch {
-    pub(crate) fn in_interpreter(run: &Outcome) -> Option<Self> {
-        let programs_passed = run.stdout.matches(END_OF_PROGRAM).count();
-        (!run.succeeded()).then(|| Self { symptom: Symptom::BadProgram, programs_passed, details: run.to_string() })
-    }
-
     pub(crate) fn between(expected: &Outcome, actual: &Outcome) -> Option<Self> {
         if actual.succeeded() && actual.stdout == expected.stdout {
             return None;

@@ -1,6 +1,6 @@
 //! The command line of the fuzzer.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use gantry_fuzz::{Campaign, Node, generate, script};
 use std::io::{self, Write};
@@ -89,6 +89,10 @@ fn fuzz(arguments: Arguments) -> Result<ExitCode> {
             eprintln!("{} of {} passed", summary.passed, arguments.count);
         }
     })?;
+    if !summary.skipped.is_empty() {
+        println!("skipped, because the interpreter fails on them: seeds {:?}", summary.skipped);
+    }
+    ensure!(summary.passed + summary.failures.len() > 0, "no program could be compared");
     let (passed, failed, compiled) = (summary.passed, summary.failures.len(), summary.compiled);
     println!("{passed} passed, {failed} failed, {compiled} compilations, {:.1?}", started.elapsed());
     Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })

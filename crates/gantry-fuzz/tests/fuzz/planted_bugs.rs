@@ -5,12 +5,18 @@ use anyhow::Result;
 use gantry_fuzz::{Summary, Symptom};
 use std::fs;
 use std::ops::Range;
+use std::os::unix::fs::PermissionsExt;
 use tempfile::TempDir;
 
-fn run_with(planted: &str, seeds: Range<u64>) -> (Result<Summary>, TempDir) {
+fn pose_as_gantry(planted: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let library = format!("module Gantry\n  def self.stats = {{ compiled_iseq_count: 1 }}\nend\n{planted}");
     fs::write(folder.path().join("gantry.rb"), library).unwrap();
+    folder
+}
+
+fn run_with(planted: &str, seeds: Range<u64>) -> (Result<Summary>, TempDir) {
+    let folder = pose_as_gantry(planted);
     (campaign(folder.path().into(), folder.path().join("found"), seeds).run(|_| ()), folder)
 }
 
@@ -48,6 +54,19 @@ fn a_bug_that_needs_earlier_programs_keeps_them() {
     let third_program_fails = "class Class; def inherited(it) = it.name&.end_with?('::Main') && \
                                ($programs = $programs.to_i + 1) == 3 && exit!(1); end";
     assert_eq!(reproducer_for(third_program_fails, Symptom::Crash).matches("module P").count(), 3);
+}
+
+#[test]
+fn a_program_that_the_interpreter_rejects_is_skipped_and_the_rest_are_compared() {
+    let folder = pose_as_gantry("");
+    let mut campaign = campaign(folder.path().into(), folder.path().join("found"), 0..5);
+    let picky_ruby = folder.path().join("ruby");
+    let ruby = campaign.ruby.path.display();
+    fs::write(&picky_ruby, format!("#!/bin/sh\n! grep -q 'module P3' fuzz.rb && exec '{ruby}' \"$@\"\n")).unwrap();
+    fs::set_permissions(&picky_ruby, fs::Permissions::from_mode(0o755)).unwrap();
+    campaign.ruby.path = picky_ruby;
+    let summary = campaign.run(|_| ()).unwrap();
+    assert_eq!((summary.passed, summary.skipped, summary.failures.len()), (4, vec![3], 0));
 }
 
 #[test]
