@@ -1,0 +1,94 @@
+//! The garbage collector's private state, which inline allocation and barriers read.
+
+use crate::api::{self, Symbol};
+use crate::{Context, LAYOUT, raw};
+use gantry_bytecode::{Value, builtin_type};
+
+/// Runs `body` with no collection under way or able to start.
+pub fn without_gc<T>(body: impl FnOnce() -> T) -> T {
+    let was_disabled = api::rb_gc_disable().is_truthy();
+    let result = body();
+    if !was_disabled {
+        api::rb_gc_enable();
+    }
+    result
+}
+
+/// The offsets that lead here move between patch releases, so they are found by experiment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Collector {
+    pub flags: Option<u64>,
+    /// The main Ractor's.
+    pub allocation_cache: Option<u64>,
+}
+
+const FLAGS_IN_OBJECT_SPACE: u64 = 0x1c;
+const DISABLED_FLAG: u32 = 1 << 3;
+const OBJECT_SPACE_IN_VM: std::ops::Range<i32> = 1184..1344;
+const CACHE_IN_RACTOR: std::ops::Range<i32> = 400..520;
+
+/// Reads a word that may not be mapped.
+fn try_read(address: u64) -> Option<u64> {
+    let mut word = 0u64;
+    let local = libc::iovec { iov_base: (&raw mut word).cast(), iov_len: 8 };
+    let remote = libc::iovec { iov_base: address as *mut _, iov_len: 8 };
+    // SAFETY: the kernel checks the source, and the destination is a local word.
+    (unsafe { libc::process_vm_readv(libc::getpid(), &local, 1, &remote, 1, 0) } == 8).then_some(word)
+}
+
+fn pointers(owner: u64, offsets: std::ops::Range<i32>) -> impl Iterator<Item = u64> {
+    offsets.step_by(8).filter_map(move |offset| try_read(owner + offset as u64)).filter(|&word| Value(word).is_heap())
+}
+
+impl Collector {
+    pub fn locate() -> Self {
+        // SAFETY: the name is a static C string.
+        if unsafe { std::ffi::CStr::from_ptr(api::rb_gc_active_gc_name()) } != c"default" {
+            return Self::default();
+        }
+        Self { flags: Self::find_flags(), allocation_cache: without_gc(Self::find_cache) }
+    }
+
+    fn find_flags() -> Option<u64> {
+        let was_disabled = api::rb_gc_disable_no_rest().is_truthy();
+        let found = pointers(Symbol::ruby_current_vm_ptr.value().0, OBJECT_SPACE_IN_VM)
+            .map(|space| space + FLAGS_IN_OBJECT_SPACE)
+            .find(|&flags| {
+                api::rb_gc_enable();
+                let enabled = try_read(flags);
+                api::rb_gc_disable_no_rest();
+                enabled
+                    .zip(try_read(flags))
+                    .is_some_and(|(enabled, disabled)| (enabled ^ disabled) as u32 == DISABLED_FLAG)
+            });
+        if !was_disabled {
+            api::rb_gc_enable();
+        }
+        found
+    }
+
+    /// The cache is where the next objects of two sizes come from, and where they are counted.
+    fn find_cache() -> Option<u64> {
+        let allocate = |heap: i32| {
+            let bytes = (LAYOUT.smallest_slot << heap) as usize;
+            api::rb_wb_protected_newobj_of(
+                Context::current().0,
+                Value::FALSE,
+                builtin_type::ARRAY | LAYOUT.array.mask as u64,
+                0,
+                bytes,
+            )
+        };
+        pointers(Symbol::ruby_single_main_ractor.value().0, CACHE_IN_RACTOR).find(|&cache| {
+            [0, 1].into_iter().all(|heap| {
+                let at = |offset: i32| try_read(cache + (heap * LAYOUT.heap_stride + offset) as u64);
+                (0..3).any(|_| {
+                    let (next, count) = (at(LAYOUT.free_list), at(LAYOUT.allocation_count));
+                    let object = allocate(heap);
+                    raw::write(object.0, LAYOUT.object_fields, 0u64);
+                    next == Some(object.0) && at(LAYOUT.allocation_count) == count.map(|count| count + 1)
+                })
+            })
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! CRuby 4.0's symbols, struct layouts and JIT hook slots.
+//!
+//! Everything here relies on one invariant, **the VM contract**: [`attach`] has succeeded, the caller is a Ruby thread
+//! that holds its Ractor's lock, and every [`Value`](gantry_bytecode::Value) and address that it passes came from the
+//! VM and is still alive.
+//!
+//! Functions that run Ruby code or raise leave by `longjmp`, so their callers must have nothing left to drop.
+
+pub mod api;
+mod collector;
+mod frame;
+mod hash;
+mod iseq;
+mod library;
+mod method;
+mod object;
+mod raw;
+mod seat;
+mod self_check;
+
+pub use collector::{Collector, without_gc};
+pub use frame::{Context, ControlFrame, Env};
+pub use hash::{Lookup, find_entry, set_contains};
+pub use iseq::{CallData, IseqRef, constant_cache, once_value, primitive};
+pub use method::MethodEntry;
+pub use object::*;
+pub use raw::LAYOUT;
+pub use seat::{Hooks, Seat, attach};

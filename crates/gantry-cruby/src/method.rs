@@ -1,0 +1,113 @@
+//! Method entries and lookup.
+
+use crate::raw::read;
+use crate::{CapturedBlock, IseqRef, api, next_in_ancestry};
+use gantry_bytecode::{CallFlags, Closure, Id, MethodBody, Value, Visibility};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct MethodEntry(pub Value);
+
+const ZSUPER: u8 = 5;
+const ALIAS: u8 = 6;
+const UNDEFINED: u8 = 7;
+
+impl MethodEntry {
+    /// Never null: the VM has entries for absent methods too, and invalidates them like any other.
+    #[inline]
+    pub fn find(class: Value, name: Id) -> Self {
+        Self(api::rb_callable_method_entry_or_negative(class, name))
+    }
+
+    fn definition(self) -> u64 {
+        read(self.0.0, 16)
+    }
+
+    fn kind(self) -> u8 {
+        if self.definition() == 0 { UNDEFINED } else { read::<u8>(self.definition(), 0) & 0xf }
+    }
+
+    pub fn defined_class(self) -> Value {
+        read(self.0.0, 8)
+    }
+
+    pub fn called_name(self) -> Id {
+        read(self.0.0, 24)
+    }
+
+    pub fn owner(self) -> Value {
+        read(self.0.0, 32)
+    }
+
+    pub fn original_name(self) -> Id {
+        if self.definition() == 0 { self.called_name() } else { read(self.definition(), 32) }
+    }
+
+    /// Shared by a definition and its aliases, and never reused.
+    pub fn serial(self) -> Option<u64> {
+        (self.definition() != 0).then(|| read(self.definition(), 40))
+    }
+
+    /// Defined while the VM booted.
+    pub fn is_basic(self) -> bool {
+        crate::flags(self.0) >> 18 & 1 != 0
+    }
+
+    pub fn visibility(self) -> Visibility {
+        match crate::flags(self.0) >> 16 & 3 {
+            2 => Visibility::Private,
+            3 => Visibility::Protected,
+            _ => Visibility::Public,
+        }
+    }
+
+    /// The entry that an alias, or one that only changes visibility, stands for. True if it was found by a search.
+    pub fn forwarded(self) -> Option<(Self, bool)> {
+        match self.kind() {
+            ALIAS => Some((Self(api::rb_aliased_callable_method_entry(self.0)), false)),
+            ZSUPER => Some((Self::find(next_in_ancestry(self.defined_class()).non_null()?, self.called_name()), true)),
+            _ => None,
+        }
+    }
+
+    /// Some core methods have a second body for calls with just their required arguments.
+    pub fn for_plain_call(self, argc: usize) -> Self {
+        if self.definition() == 0 {
+            return self;
+        }
+        let packed_call_info = 1 | (argc as u64) << 1 | u64::from(CallFlags::SIMPLE.bits()) << 16;
+        Self(api::rb_check_overloaded_cme(self.0, packed_call_info))
+    }
+
+    pub fn body(self) -> MethodBody {
+        let definition = self.definition();
+        match self.kind() {
+            0 => MethodBody::Ruby { iseq: read(definition, 8), scope: read(definition, 16) },
+            1 => MethodBody::C { function: read(definition, 8), arity: read(definition, 24) },
+            2 => MethodBody::Writer(read(definition, 8)),
+            3 => MethodBody::Reader(read(definition, 8)),
+            4 => MethodBody::Block(
+                CapturedBlock::of(read(definition, 8)).map(|block| Closure { iseq: block.iseq.0, env: block.env.0 }),
+            ),
+            UNDEFINED => MethodBody::Undefined,
+            9 => match read::<[u32; 2]>(definition, 8) {
+                [0, _] => MethodBody::Send,
+                [1, _] => MethodBody::ProcCall,
+                [2, _] => MethodBody::BlockCall,
+                [3, index] => MethodBody::StructReader(index),
+                [_, index] => MethodBody::StructWriter(index),
+            },
+            11 => MethodBody::Refined,
+            _ => MethodBody::Other,
+        }
+    }
+
+    pub fn iseq(self) -> Option<IseqRef> {
+        if let MethodBody::Ruby { iseq, .. } = self.body() { Some(IseqRef(iseq)) } else { None }
+    }
+
+    /// The VM's function that calls a C method with an array of arguments, whatever its arity.
+    pub fn invoker(self) -> u64 {
+        read(self.definition(), 16)
+    }
+}

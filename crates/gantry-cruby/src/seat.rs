@@ -1,0 +1,133 @@
+//! Taking ZJIT's place in the VM.
+
+use crate::api::{self, Symbol};
+use crate::library::{Library, dynamic_symbol, unsupported};
+use crate::{Context, ControlFrame, IseqRef, raw, self_check};
+use gantry_bytecode::{Id, Value};
+use std::sync::atomic::Ordering::Relaxed;
+
+macro_rules! hooks {
+    ($($(#[$doc:meta])* $name:ident: $ty:ty,)*) => {
+        /// What the VM calls. No hook may raise or run Ruby code, except as noted.
+        pub struct Hooks {
+            /// Runs the frame that the VM has just pushed, given its iseq's entry word. `UNDEF` leaves it to the interpreter.
+            pub entry: extern "C" fn(Context, ControlFrame, u64) -> Value,
+            $($(#[$doc])* pub $name: $ty,)*
+        }
+
+        const HOOK_NAMES: &[&str] = &[$(concat!("rb_zjit_", stringify!($name)),)*];
+
+        impl Hooks {
+            fn addresses(&self) -> [u64; HOOK_NAMES.len()] {
+                [$(self.$name as usize as u64,)*]
+            }
+        }
+    };
+}
+
+hooks! {
+    /// Gives the iseq's entry word, or with the flag its function for resuming after an exception.
+    iseq_gen_entry_point: extern "C" fn(IseqRef, bool) -> u64,
+    /// May leave by `longjmp`.
+    profile_insn: extern "C" fn(u32, Context),
+    cme_invalidate: extern "C" fn(Value),
+    bop_redefined: extern "C" fn(),
+    constant_state_changed: extern "C" fn(Id),
+    invalidate_no_ep_escape: extern "C" fn(IseqRef),
+    invalidate_no_singleton_class: extern "C" fn(Value),
+    tracing_invalidate_all: extern "C" fn(),
+    before_ractor_spawn: extern "C" fn(),
+    root_mark: extern "C" fn(),
+    root_update_references: extern "C" fn(),
+    iseq_mark: extern "C" fn(u64),
+    iseq_update_references: extern "C" fn(),
+    iseq_free: extern "C" fn(IseqRef),
+    cme_free: extern "C" fn(),
+    klass_free: extern "C" fn(),
+}
+
+/// A VM that Gantry can serve. Nothing in it has been changed yet.
+pub struct Seat {
+    library: Library,
+}
+
+/// Finds libruby's symbols, `extra` ones too, and checks that it is laid out as expected. An error gives cause and cure.
+pub fn attach(extra: &[&'static str]) -> Result<Seat, String> {
+    let library =
+        Library::open(api::NAMES.iter().chain(HOOK_NAMES).chain(extra).copied().chain(["rb_yjit_enabled_p"]))?;
+    if !library.symbols.contains_key("rb_zjit_entry") {
+        return Err(unsupported("this Ruby was built without ZJIT"));
+    }
+    let seat = Seat { library };
+    for (name, address) in api::NAMES.iter().zip(&api::ADDRESSES) {
+        address.store(seat.address_of(name)?, Relaxed);
+    }
+    if let Some(name) = HOOK_NAMES.iter().find(|name| seat.library.slots.iter().all(|(slot, _)| slot != *name)) {
+        return Err(unsupported(&format!("this Ruby calls {name} directly")));
+    }
+    let yjit = seat.library.symbols.get("rb_yjit_enabled_p");
+    if yjit.is_some_and(|&flag| raw::read::<u8>(flag, 0) != 0) {
+        return Err(
+            "YJIT is already on; remove --yjit and RUBY_YJIT_ENABLE, and load Gantry before anything enables it".into(),
+        );
+    }
+    if Symbol::rb_zjit_entry.value() != Value::FALSE {
+        return Err("ZJIT is already on; remove --zjit and RUBY_ZJIT_ENABLE".into());
+    }
+    if raw::read::<u8>(Symbol::ruby_box_enabled.address(), 0) != 0 {
+        return Err("Ruby::Box is enabled; unset RUBY_BOX".into());
+    }
+    if !crate::is_single_ractor() {
+        return Err("other Ractors have already started; enable Gantry before the first Ractor.new".into());
+    }
+    crate::iseq::prepare(yjit.is_some());
+    self_check::run()
+        .map_err(|part| format!("this Ruby's {part} differ from CRuby 4.0's; use a default build of Ruby 4.0"))?;
+    Ok(seat)
+}
+
+impl Seat {
+    /// The address of a symbol of libruby that `attach` was asked for, or of a C library function.
+    pub fn address_of(&self, name: &str) -> Result<u64, String> {
+        let address = self.library.symbols.get(name).copied().or_else(|| dynamic_symbol(name));
+        address.ok_or_else(|| unsupported(&format!("this Ruby lacks the symbol {name}")))
+    }
+
+    /// From now on the VM calls `hooks`, and asks for an entry word at each iseq's first call.
+    pub fn take(self, hooks: &Hooks) -> Result<(), String> {
+        let addresses = hooks.addresses();
+        let hook = |name| HOOK_NAMES.iter().position(|&hook| hook == name).map(|index| addresses[index]);
+        let slots: Vec<(u64, u64)> =
+            self.library.slots.iter().filter_map(|&(name, slot)| Some((slot, hook(name)?))).collect();
+        let maps = std::fs::read_to_string("/proc/self/maps")
+            .map_err(|error| format!("cannot read /proc/self/maps: {error}; mount /proc"))?;
+        let mut read_only: Vec<_> = slots.iter().filter_map(|&(slot, _)| read_only_mapping(&maps, slot)).collect();
+        read_only.sort_unstable();
+        read_only.dedup();
+        read_only.iter().try_for_each(|&mapping| protect(mapping, libc::PROT_READ | libc::PROT_WRITE))?;
+        slots.iter().for_each(|&(slot, hook)| raw::write(slot, 0, hook));
+        raw::write(Symbol::rb_zjit_profile_threshold.address(), 0, u64::MAX >> 1);
+        raw::write(Symbol::rb_zjit_call_threshold.address(), 0, 1u64);
+        raw::write(Symbol::rb_zjit_entry.address(), 0, hooks.entry as usize);
+        // The hooks are in place either way; this only restores a hardening measure.
+        read_only.iter().for_each(|&mapping| drop(protect(mapping, libc::PROT_READ)));
+        Ok(())
+    }
+}
+
+fn read_only_mapping(maps: &str, address: u64) -> Option<(u64, u64)> {
+    maps.lines().find_map(|line| {
+        let ((start, end), permissions) =
+            line.split_once(' ').and_then(|(range, rest)| Some((range.split_once('-')?, rest)))?;
+        let (start, end) = (u64::from_str_radix(start, 16).ok()?, u64::from_str_radix(end, 16).ok()?);
+        ((start..end).contains(&address) && permissions.starts_with("r--")).then_some((start, end))
+    })
+}
+
+fn protect((start, end): (u64, u64), access: i32) -> Result<(), String> {
+    // SAFETY: the range is one whole data mapping of libruby, and stays readable.
+    match unsafe { libc::mprotect(start as *mut _, (end - start) as usize, access) } {
+        0 => Ok(()),
+        _ => Err(format!("cannot rebind Ruby's JIT hooks: {}; allow mprotect", std::io::Error::last_os_error())),
+    }
+}

@@ -1,0 +1,107 @@
+//! String and Symbol.
+
+use super::{Builder, Builtin, Call, builtin};
+use crate::*;
+use gantry_bytecode::{Core, Kinds, Value};
+use gantry_stats::ExitReason;
+
+const STRING: Kinds = Kinds::STRING;
+
+pub(super) const ALL: &[Builtin] = &[
+    builtin("String#bytesize", STRING, |b, call, _| b.length(Container::String, call)),
+    builtin("String#empty?", STRING, |b, call, _| b.is_empty(Container::String, call)),
+    builtin("String#length String#size", STRING, |b, call, args| {
+        args.is_empty().then(|| b.helper(Helper::StringLength, &[call.receiver]))
+    }),
+    builtin("String#== String#=== String#eql?", STRING, |b, call, _| {
+        b.string_operand(call).map(|other| b.helper(Helper::StringEqual, &[call.receiver, other]))
+    }),
+    builtin("String#<=>", STRING, |b, call, _| {
+        let order = b.string_operand(call).map(|other| b.helper(Helper::StringCompare, &[call.receiver, other]))?;
+        Some(b.emit(Op::Tag, &[order]))
+    }),
+    builtin("String#start_with?", STRING, |b, call, _| b.with_string(call, Helper::StringStartsWith, Kinds::BOOLEAN)),
+    builtin("String#end_with?", STRING, |b, call, _| b.with_string(call, Helper::StringEndsWith, Kinds::BOOLEAN)),
+    builtin("String#<<", STRING, |b, call, args| {
+        let &[other] = args else { return None };
+        b.seen(call, 0).within(STRING | Kinds::FIXNUM).then_some(())?;
+        let appended = b.helper(Helper::StringAppend, &[call.receiver, other]);
+        b.expect_result(appended, STRING);
+        Some(call.receiver)
+    }),
+    builtin("String#getbyte", STRING, |b, call, args| {
+        let index = (args.len() == 1).then(|| b.index_argument(call, 0))??;
+        let length = b.emit(Op::Length(Container::String), &[call.receiver]);
+        if b.has_failed(ExitReason::Operand) {
+            let is_past_end = b.compare(Cond::Ge, index, length);
+            b.when(is_past_end, |b| {
+                let nil = b.nil();
+                b.give(call, nil);
+            });
+        }
+        let is_inside = b.compare(Cond::Below, index, length);
+        let index = b.check_value(is_inside, true, ExitReason::Operand, index, Type::WORD);
+        let storage = b.emit(Op::Storage(Container::String), &[call.receiver]);
+        let byte = b.emit(Op::LoadElement(Element::Byte), &[storage, index]);
+        Some(b.emit(Op::Tag, &[byte]))
+    }),
+    builtin("String#setbyte", STRING, |b, call, args| {
+        let (index, byte) = (args.len() == 2).then(|| b.index_argument(call, 0).zip(b.index_argument(call, 1)))??;
+        let stored = b.helper(Helper::StringSetByte, &[call.receiver, index, byte]);
+        b.expect_result(stored, Kinds::ANY);
+        Some(args[1])
+    }),
+    builtin("String#[] String#slice", STRING, |b, call, args| {
+        let start = b.argument(call, 0, Kinds::FIXNUM)?;
+        let count = match args.len() {
+            1 => b.fixnum(1),
+            2 => b.argument(call, 1, Kinds::FIXNUM)?,
+            _ => return None,
+        };
+        let may_be_empty = b.word(u64::from(args.len() == 2));
+        b.before_allocating();
+        Some(b.helper(Helper::StringSlice, &[call.receiver, start, count, may_be_empty]))
+    }),
+    builtin("String#byteslice", STRING, |b, call, args| {
+        let (start, count) =
+            (args.len() == 2).then(|| b.argument(call, 0, Kinds::FIXNUM).zip(b.argument(call, 1, Kinds::FIXNUM)))??;
+        b.before_allocating();
+        Some(b.helper(Helper::StringByteSlice, &[call.receiver, start, count]))
+    }),
+    builtin("String#ord", STRING, |b, call, args| {
+        let code = args.is_empty().then(|| b.helper(Helper::StringOrd, &[call.receiver]))?;
+        Some(b.expect_result(code, Kinds::FIXNUM))
+    }),
+    builtin("String#to_s String#to_str", STRING, |b, call, _| b.is_plain_string(call).then_some(call.receiver)),
+    builtin("String#dup", STRING, |b, call, _| {
+        b.is_plain_string(call).then(|| b.allocate_with(Helper::StringCopy, &[call.receiver], Core::String))
+    }),
+    builtin("Symbol#== Symbol#===", Kinds::SYMBOL, |b, call, args| b.identical(call, args)),
+    builtin("Symbol#name", Kinds::SYMBOL, |b, call, args| {
+        args.is_empty().then(|| b.helper(Helper::SymbolName, &[call.receiver]))
+    }),
+    builtin("Symbol#to_s", Kinds::SYMBOL, |b, call, args| {
+        // Interpolation copies the name anyway.
+        if b.insn().opcode == gantry_bytecode::Opcode::ObjToString {
+            return Some(b.helper(Helper::SymbolName, &[call.receiver]));
+        }
+        args.is_empty().then(|| b.allocate_with(Helper::SymbolToString, &[call.receiver], Core::String))
+    }),
+    builtin("NilClass#to_s", Kinds::NIL, |b, _, args| args.is_empty().then(|| b.constant(b.vm.core(Core::NilString)))),
+];
+
+impl Builder<'_> {
+    fn is_plain_string(&self, call: &Call) -> bool {
+        let class: Value = self.vm.core(Core::String);
+        call.arguments.positional.is_empty() && call.class() == Some(class)
+    }
+
+    fn string_operand(&mut self, call: &Call) -> Option<Val> {
+        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, STRING))?
+    }
+
+    fn with_string(&mut self, call: &Call, helper: Helper, result: Kinds) -> Option<Val> {
+        let answer = self.string_operand(call).map(|other| self.helper(helper, &[call.receiver, other]))?;
+        Some(self.expect_result(answer, result))
+    }
+}

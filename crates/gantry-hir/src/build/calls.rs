@@ -1,0 +1,285 @@
+//! Making a call whose target is known: inlined, direct, or to C. And the generic forms for one that is not.
+
+use super::arguments::{Arguments, Arity};
+use super::frames::{Binding, Invocation};
+use super::sends::Call;
+use super::{Builder, Flow, Link};
+use crate::*;
+use gantry_bytecode::{Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, Value, frame_flags};
+use gantry_options::Pass;
+use gantry_stats::{ArgumentFeature, SendFallback, Total};
+
+// Sizes are in bytecode instructions.
+const ALWAYS_INLINED_SIZE: usize = 12;
+const INLINED_SIZE: usize = 40;
+const INLINED_SIZE_IN_LOOP: usize = 150;
+/// For a method that is given a literal block, and for the block: only together do they become a loop.
+const INLINED_SIZE_WITH_BLOCK: usize = 100;
+const INLINED_BLOCK_SIZE: usize = 500;
+const BUDGET: usize = 250;
+const BUDGET_IN_LOOP: usize = 900;
+const MAX_DEPTH: usize = 10;
+const MAX_RECURSION: usize = 2;
+/// C functions take at most this many fixed arguments.
+const MAX_C_ARITY: i32 = 15;
+
+impl Builder<'_> {
+    /// The callee's control flow, if it should be inlined here.
+    fn plan_inlining(&self, invocation: &Invocation, pc: u32) -> Option<Flow> {
+        let iseq = &invocation.iseq;
+        let size = iseq.insns.len();
+        let is_literal_block = matches!(invocation.link, Link::Parent(_));
+        let takes_literal_block =
+            matches!(self.f[invocation.link_value].op, Op::BlockHandler { .. }) && iseq.params.uses_block;
+        let recursion = self.scopes.iter().filter(|scope| scope.iseq.handle == iseq.handle).count();
+        let (limit, budget) = match () {
+            _ if is_literal_block => (INLINED_BLOCK_SIZE, 2 * BUDGET_IN_LOOP),
+            _ if size <= ALWAYS_INLINED_SIZE => (size, 2 * BUDGET_IN_LOOP),
+            _ if self.is_in_loop() => (INLINED_SIZE_IN_LOOP, BUDGET_IN_LOOP),
+            _ if takes_literal_block => (INLINED_SIZE_WITH_BLOCK, BUDGET),
+            _ => (INLINED_SIZE, BUDGET),
+        };
+        let is_recursive = recursion > 0 && !is_literal_block && !takes_literal_block;
+        let fits = size <= limit && self.inlined_size() + size <= budget && self.scopes.len() < MAX_DEPTH;
+        if !fits
+            || is_recursive && recursion > MAX_RECURSION
+            || self.is_cold()
+            || iseq.is_traced
+            || !self.runs(Pass::Inline)
+        {
+            return None;
+        }
+        let profile = self.vm.profile(iseq.handle);
+        let is_profiled = profile.sites.iter().any(|(_, site)| site.samples > 0);
+        let needs_profile = !iseq.is_core && iseq.insns.iter().any(|insn| insn.opcode.is_profiled());
+        if needs_profile && !is_profiled && !is_literal_block
+            || profile.env_escapes && !is_literal_block && size > ALWAYS_INLINED_SIZE
+        {
+            return None;
+        }
+        // A block that is found at run time may belong to one of these frames, whose locals are not in memory.
+        let is_found_at_run_time = iseq.kind == IseqKind::Block && !is_literal_block && invocation.owner.is_none();
+        if is_found_at_run_time && self.state.frames.iter().any(|frame| frame.block == Some(iseq.handle)) {
+            return None;
+        }
+        Flow::new(self.vm, iseq, pc).filter(|flow| !(is_recursive && flow.has_loops()))
+    }
+
+    fn inlined_size(&self) -> usize {
+        self.size.saturating_sub(self.scopes[0].insn + 1)
+    }
+
+    pub(super) fn call_ruby(&mut self, call: &Call, invocation: &Invocation, arity: Arity) {
+        if invocation.iseq.params.forwarding {
+            return self.call_forwarder(call, invocation);
+        }
+        match self.bind(&invocation.iseq.params, &call.arguments, arity) {
+            Ok(binding) => self.invoke(call, invocation, binding),
+            Err(feature) => self.reject_arguments(feature),
+        }
+    }
+
+    /// A `...` parameter keeps the caller's operands under the frame, so the frame's size depends on the caller.
+    fn call_forwarder(&mut self, call: &Call, invocation: &Invocation) {
+        let params = &invocation.iseq.params;
+        let Some(((info, values), flow)) =
+            call.as_written.clone().filter(|_| params.size == 1).zip(self.plan_inlining(invocation, 0))
+        else {
+            return self.reject_arguments(ArgumentFeature::Forwarding);
+        };
+        let params = values.into_iter().chain([self.constant(info.handle)]).collect();
+        self.invoke_inline(call, invocation, Binding { pc: 0, params, forwarded: Some(info) }, flow);
+    }
+
+    fn invoke_inline(&mut self, call: &Call, invocation: &Invocation, binding: Binding, flow: Flow) {
+        self.count_total(Total::InlinedSends);
+        let is_split = self.certain_class(invocation.receiver).is_some() && self.sees_many_receivers(&invocation.iseq)
+            || matches!(self.f[invocation.link_value].op, Op::BlockHandler { .. });
+        self.vm.note_inlined(&invocation.iseq, self.site(), is_split);
+        self.before_method_missing(call);
+        self.begin_call(call.pops);
+        self.inline(invocation, binding, flow);
+    }
+
+    fn sees_many_receivers(&self, iseq: &Iseq) -> bool {
+        self.vm.profile(iseq.handle).sites.iter().any(|(_, site)| site.receivers.iter().nth(1).is_some())
+    }
+
+    fn invoke(&mut self, call: &Call, invocation: &Invocation, binding: Binding) {
+        if let Some(flow) = self.plan_inlining(invocation, binding.pc) {
+            return self.invoke_inline(call, invocation, binding, flow);
+        }
+        if binding.params.len() > MAX_DIRECT_PARAMS {
+            return self.reject_arguments(ArgumentFeature::TooMany);
+        }
+        self.count_total(Total::DirectSends);
+        let callee = self.vm.callee(invocation.iseq.handle, binding.pc, invocation.method, invocation.flags);
+        let own_start = Start::Call { pc: binding.pc, has_receiver_slot: true };
+        if invocation.iseq.handle == self.request.iseq && own_start == self.request.start {
+            self.f.own_code_slot = Some(callee.code_slot);
+        }
+        self.before_method_missing(call);
+        let args: Vec<Val> = [invocation.receiver, invocation.link_value].into_iter().chain(binding.params).collect();
+        self.begin_call(call.pops);
+        self.sync();
+        let result = self.emit(Op::CallDirect(callee), &args);
+        invocation.owner.map(|owner| self.emit(Op::KeepAlive, &[owner]));
+        let runs_blocks = invocation.iseq.kind == IseqKind::Block || self.may_be_block(call.block);
+        self.end_call(result, runs_blocks);
+    }
+
+    fn before_method_missing(&mut self, call: &Call) {
+        if let Some(reason) = call.missing_reason {
+            let operands = [self.context(), self.word(reason)];
+            self.emit(Op::Store(Field::MissingReason), &operands);
+        }
+    }
+
+    fn may_be_block(&self, handler: Val) -> bool {
+        self.f.as_integer(handler) != Some(0)
+    }
+
+    /// Finishes the instruction after a call to unaudited code.
+    pub(super) fn end_call(&mut self, result: Val, runs_blocks: bool) {
+        self.emit(Op::Checkpoint, &[result]);
+        self.take_result(result, runs_blocks);
+    }
+
+    fn take_result(&mut self, result: Val, runs_blocks: bool) {
+        if runs_blocks {
+            self.reload_assigned_locals();
+        }
+        self.top_mut().block = None;
+        self.finish(0, &[result]);
+    }
+
+    pub(super) fn call_c(&mut self, call: &Call, method: Method, function: u64, arity: i32) {
+        let Arguments { mut positional, keywords } = call.arguments.clone();
+        if arity > MAX_C_ARITY || arity >= 0 && arity as usize != positional.len() + usize::from(!keywords.is_empty()) {
+            return self.reject_arguments(ArgumentFeature::Mismatch);
+        }
+        let mut flags = frame_flags::C_METHOD;
+        if !keywords.is_empty() {
+            positional.push(self.keyword_hash(&keywords));
+            flags |= frame_flags::C_KEYWORDS;
+        }
+        if arity == -2 {
+            positional = vec![self.allocate(Op::NewArray, &positional)];
+        }
+        self.count_total(Total::CSends);
+        self.count(Event::CMethod(method.entry));
+        self.before_method_missing(call);
+        self.begin_call(call.pops);
+        let header = [self.word(method.entry.0), call.block, self.word(flags)];
+        let frame = self.sync_with_c_frame(header, call.receiver, &positional);
+        let args = if arity == -1 {
+            let first = self.f.floating(Op::StackAddress { offset: self.f.frames[frame].local_slot(0), tag: 0 });
+            vec![self.word(positional.len() as u64), first, call.receiver]
+        } else {
+            [call.receiver].into_iter().chain(positional).collect()
+        };
+        let result = self.emit(Op::CallC { function }, &args);
+        // With the frame still there, so that its return can be traced if the method has switched tracing on.
+        self.emit(Op::Checkpoint, &[result]);
+        self.emit(Op::Leave(frame), &[]);
+        self.take_result(result, self.may_be_block(call.block));
+    }
+
+    /// Finishes the instruction with a helper that may run any code but gets no frame of its own.
+    pub(super) fn call_helper(&mut self, pops: usize, helper: Helper, args: &[Val]) -> Val {
+        self.begin_call(pops);
+        self.sync();
+        let result = self.helper(helper, args);
+        self.end_call(result, false);
+        result
+    }
+
+    /// The generic form of a send, `super` or `yield`: the runtime finds the target and takes `pops` operands.
+    pub(super) fn dispatch(&mut self, pops: usize) {
+        let is_megamorphic =
+            self.site_profile().map(|profile| profile.receivers.iter().nth(gantry_bytecode::MAX_CASES).is_some());
+        let (reason, detail) = self.scope().fallback.unwrap_or(match is_megamorphic {
+            Some(true) => (SendFallback::Megamorphic, None),
+            Some(false) => (SendFallback::Polymorphic, None),
+            None => (SendFallback::Unprofiled, None),
+        });
+        let site = self.vm.dispatch_site(self.site(), self.insn(), reason, detail);
+        let args = [self.context(), self.word(site)];
+        self.begin_call(0);
+        self.sync();
+        let result = self.emit(Op::Helper(Helper::Dispatch), &args);
+        self.consume(pops);
+        let insn = self.insn();
+        let passes_no_block = insn.opcode == Opcode::SendWithoutBlock && !self.may_be_proxy_call()
+            || insn.opcode as u8 >= Opcode::Plus as u8;
+        self.end_call(result, !passes_no_block);
+    }
+
+    fn consume(&mut self, pops: usize) {
+        self.pop(pops);
+        self.emit(Op::Consumed { frame: self.scope().frame, height: self.top().stack.len() as u32 }, &[]);
+    }
+
+    fn may_be_proxy_call(&self) -> bool {
+        self.insn().call.as_ref().is_some_and(|info| info.name == self.vm.intern("call"))
+    }
+
+    /// The generic form of any other instruction: the runtime runs it on the VM stack.
+    pub(super) fn interpret(&mut self, pops: usize, pushes: usize) {
+        self.interpret_in_place(pops, pushes);
+        self.finish(0, &[]);
+    }
+
+    pub(super) fn interpret_in_place(&mut self, pops: usize, pushes: usize) {
+        let opcode = self.insn().opcode;
+        let args = [self.context(), self.word(opcode as u64)];
+        self.begin_call(0);
+        self.sync();
+        self.helper(Helper::Instruction, &args);
+        self.emit(Op::Checkpoint, &[]);
+        if matches!(opcode, Opcode::InvokeBuiltin | Opcode::BuiltinDelegate | Opcode::BuiltinDelegateLeave) {
+            self.reload_assigned_locals();
+        }
+        self.consume(pops);
+        for _ in 0..pushes {
+            let slot = self.f.frames[self.scope().frame].operand_slot(self.top().stack.len() as u32);
+            let result = self.emit(Op::LoadSlot(slot), &[]);
+            self.push(result);
+        }
+    }
+
+    /// Inlines the Ruby twin of a C iterator. `frames` are the method entries that the interpreter would show, from
+    /// the outside in; there are two where the C method itself calls `each`.
+    pub(super) fn inline_twin(&mut self, call: &Call, name: &str, frames: &[Value], params: Vec<Val>) -> Option<()> {
+        let twin = self.vm.twin(name)?;
+        let flow = Flow::new(self.vm, &twin, 0)?;
+        let invocation = |iseq, method| Invocation {
+            iseq,
+            receiver: call.receiver,
+            method,
+            flags: frame_flags::METHOD,
+            link: Link::Dynamic,
+            link_value: call.block,
+            lexical_scope: None,
+            owner: None,
+        };
+        let (inner, binding) = (invocation(twin, *frames.last()?), Binding { pc: 0, params, forwarded: None });
+        if let [outer, _] = *frames {
+            let outer = invocation(self.vm.outer_twin(self.site())?, outer);
+            self.count_total(Total::InlinedSends);
+            self.begin_call(call.pops);
+            self.in_waiting_frame(&outer, |b| b.inline(&inner, binding, flow));
+        } else {
+            self.invoke_inline(call, &inner, binding, flow);
+        }
+        Some(())
+    }
+
+    /// Whether a twin would pay off: its block is a literal one, and there is room for the loop.
+    pub(super) fn wants_twin(&self, call: &Call) -> bool {
+        let is_literal = matches!(self.f[call.block].op, Op::BlockHandler { .. });
+        let has_room = self.scopes.len() + 3 <= MAX_DEPTH && self.inlined_size() <= 2 * BUDGET_IN_LOOP;
+        // Backtraces drop a core Ruby frame that another one calls directly.
+        is_literal && has_room && !self.scope().iseq.is_core && !self.is_cold() && self.runs(Pass::Inline)
+    }
+}

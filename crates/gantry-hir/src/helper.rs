@@ -1,0 +1,123 @@
+//! Every function that compiled code calls by name, with what it may do.
+//!
+//! A name is a symbol of libruby or libm, or starts with `gantry_` for a function of the runtime.
+
+use crate::{Effects, Heap, Type};
+use gantry_bytecode::Kinds;
+
+const STRING: Type = Type::of(Kinds::STRING);
+const ARRAY: Type = Type::of(Kinds::ARRAY);
+const HASH: Type = Type::of(Kinds::HASH);
+const BOOLEAN: Type = Type::of(Kinds::BOOLEAN);
+/// A Ruby value, or `UNDEF` where the helper declines and has done nothing.
+const OPTIONAL: Type = Type::of(Kinds::all());
+
+const PURE: Effects = Effects::PURE;
+const ALLOCATES: Effects = Effects::ALLOCATES;
+const ANYTHING: Effects = Effects::ANYTHING;
+const READS_REST: Effects = Effects::reading(Heap::REST);
+const READS_STRINGS: Effects = Effects::reading(Heap::STRINGS);
+const READS_HASHES: Effects = Effects::reading(Heap::HASHES.with(Heap::STRINGS));
+const READS_IVARS: Effects = Effects::reading(Heap::IVARS.with(Heap::SHAPE));
+const RESIZES_ARRAY: Effects = Effects::writing(Heap::ARRAY_HEADER.with(Heap::ELEMENTS).with(Heap::STORAGE));
+const RESIZES_STRING: Effects = Effects::writing(Heap::STRINGS.with(Heap::STORAGE));
+/// Makes an object that may share the storage of its operand, which then changes its flags.
+const SHARES: Effects =
+    Effects { is_removable: true, ..Effects::writing(Heap::ARRAY_HEADER.with(Heap::STRINGS).with(Heap::STORAGE)) };
+
+macro_rules! helpers {
+    ($($variant:ident $symbol:literal $effects:expr => $result:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Helper { $($variant,)* }
+
+        impl Helper {
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub const fn symbol(self) -> &'static str {
+                match self { $(Self::$variant => $symbol,)* }
+            }
+
+            pub const fn effects(self) -> Effects {
+                match self { $(Self::$variant => $effects,)* }
+            }
+
+            pub const fn result(self) -> Type {
+                match self { $(Self::$variant => $result,)* }
+            }
+        }
+    };
+}
+
+helpers! {
+    Dispatch "gantry_dispatch" ANYTHING => Type::ANY,
+    Instruction "gantry_instruction" ANYTHING => Type::WORD,
+    FrameMethod "gantry_frame_method" PURE => Type::WORD,
+    FrameScope "gantry_frame_scope" READS_REST => Type::WORD,
+    MethodBlock "gantry_method_block" READS_REST => Type::WORD,
+    BlockHandler "gantry_block_handler" PURE => Type::WORD,
+    UsesClassNew "gantry_uses_class_new" Effects::writing(Heap::STORAGE) => Type::WORD,
+    CaseOffset "gantry_case_offset" READS_STRINGS => Type::WORD,
+    BlockProxy "gantry_block_proxy" ALLOCATES => Type::ANY,
+
+    IvarGet "rb_attr_get" READS_IVARS => Type::ANY,
+    IvarDefined "rb_ivar_defined" READS_IVARS => BOOLEAN,
+    GenericFields "rb_obj_fields" Effects::reading(Heap::STORAGE) => Type::WORD,
+    GrowFields "rb_ensure_iv_list_size" Effects::writing(Heap::STORAGE) => Type::NONE,
+    ClassOf "rb_obj_class" PURE => Type::of(Kinds::MODULE),
+    IsKindOf "rb_obj_is_kind_of" READS_REST => BOOLEAN,
+    FiberLocal "rb_thread_local_aref" READS_REST => Type::ANY,
+    CurrentThread "rb_thread_current" READS_REST => Type::of(Kinds::OTHER),
+
+    ArrayNew "rb_ary_new_from_values" ALLOCATES => ARRAY,
+    ArrayWithCapacity "rb_ary_new_capa" ALLOCATES => ARRAY,
+    ArrayCopy "rb_ary_resurrect" ALLOCATES => ARRAY,
+    ArrayPush "rb_ary_push" RESIZES_ARRAY => ARRAY,
+    ArrayReserve "gantry_array_reserve" RESIZES_ARRAY => ARRAY,
+    ArrayPop "rb_ary_pop" RESIZES_ARRAY => Type::ANY,
+    ArrayShift "rb_ary_shift" RESIZES_ARRAY => Type::ANY,
+    ArrayStore "gantry_array_store" RESIZES_ARRAY => OPTIONAL,
+    ArraySlice "rb_ary_subseq" SHARES => Type::of(Kinds::ARRAY.union(Kinds::NIL)),
+    ArrayIncludes "gantry_array_includes" Effects::reading(Heap::ELEMENTS.with(Heap::ARRAY_HEADER)) => OPTIONAL,
+
+    HashNew "gantry_hash_new" ALLOCATES => HASH,
+    HashCopy "rb_hash_resurrect" ALLOCATES => HASH,
+    HashLookup "gantry_hash_lookup" READS_HASHES => OPTIONAL,
+    HashGet "rb_hash_aref" ANYTHING => Type::ANY,
+    HashSet "rb_hash_aset" ANYTHING => Type::ANY,
+    HashReplace "gantry_hash_replace" Effects::writing(Heap::HASHES) => OPTIONAL,
+    SetIncludes "gantry_set_includes" READS_HASHES => OPTIONAL,
+    RangeNew "rb_range_new" ALLOCATES => Type::of(Kinds::OTHER),
+
+    StringLiteral "rb_ec_str_resurrect" SHARES => STRING,
+    StringCopy "rb_str_dup_m" SHARES => STRING,
+    StringConcat "rb_str_concat_literals" ANYTHING => STRING,
+    StringAppend "gantry_string_append" RESIZES_STRING => OPTIONAL,
+    StringEqual "rb_str_equal" READS_STRINGS => BOOLEAN,
+    StringCompare "gantry_string_compare" READS_STRINGS => Type::WORD,
+    StringStartsWith "gantry_string_starts_with" READS_STRINGS => OPTIONAL,
+    StringEndsWith "gantry_string_ends_with" READS_STRINGS => OPTIONAL,
+    StringLength "rb_str_length" READS_STRINGS => Type::FIXNUM,
+    StringSlice "rb_str_substr_two_fixnums" SHARES => Type::of(Kinds::STRING.union(Kinds::NIL)),
+    StringByteSlice "rb_str_byte_substr" SHARES => Type::of(Kinds::STRING.union(Kinds::NIL)),
+    StringSetByte "gantry_string_set_byte" Effects::writing(Heap::STRINGS) => OPTIONAL,
+    StringOrd "gantry_string_ord" READS_STRINGS => OPTIONAL,
+    SymbolName "rb_sym2str" PURE => STRING,
+    SymbolToString "rb_sym_to_s" SHARES => STRING,
+    FixnumToString "rb_fix_to_s" ALLOCATES => STRING,
+
+    FixnumPower "gantry_fixnum_power" PURE => OPTIONAL,
+    FloatModulo "ruby_float_mod" PURE => Type::FLOAT,
+    Pow "pow" PURE => Type::FLOAT,
+    Round "round" PURE => Type::FLOAT,
+    Sin "sin" PURE => Type::FLOAT,
+    Cos "cos" PURE => Type::FLOAT,
+    Tan "tan" PURE => Type::FLOAT,
+    Atan "atan" PURE => Type::FLOAT,
+    Exp "exp" PURE => Type::FLOAT,
+    Log "log" PURE => Type::FLOAT,
+}
+
+impl Helper {
+    /// `HashLookup`'s answer where only Ruby code can compare the keys. For an absent key it is `UNDEF`.
+    pub const UNDECIDED: u64 = 0x34;
+}
