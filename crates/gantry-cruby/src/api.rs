@@ -72,6 +72,7 @@ symbols! {
         rb_iseq_ibf_load_bytes(bytes: *const u8, length: usize) -> V;
         rb_iseqw_to_iseq(wrapper: V) -> V;
         rb_callable_method_entry_or_negative(class: V, name: Id) -> V;
+        rb_method_entry_at(module: V, name: Id) -> V;
         rb_aliased_callable_method_entry(entry: V) -> V;
         rb_check_overloaded_cme(entry: V, call_info: u64) -> V;
         rb_method_basic_definition_p(class: V, name: Id) -> i32;

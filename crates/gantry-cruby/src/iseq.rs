@@ -308,5 +308,22 @@ pub fn once_value(cache: u64) -> Option<Value> {
 pub fn primitive(operand: u64) -> Primitive {
     // SAFETY: by the VM contract the operand points to a table entry, whose name is a static C string.
     let name = unsafe { CStr::from_ptr(read(operand, 16)) }.to_string_lossy().into_owned();
-    Primitive { name, function: read(operand, 0), argc: read::<u32>(operand, 8) as usize }
+    Primitive { name, function: read(operand, 0), argc: primitive_argc(operand) }
+}
+
+pub fn primitive_argc(operand: u64) -> usize {
+    read::<u32>(operand, 8) as usize
+}
+
+/// Calls the primitive for the top frame.
+pub fn call_primitive(context: crate::Context, operand: u64, args: &[Value]) -> Value {
+    type Function = extern "C" fn(crate::Context, Value, V, V, V, V, V, V, V, V, V, V, V, V, V, V, V) -> Value;
+    type V = Value;
+    let mut all = [Value::NIL; 15];
+    all[..args.len()].copy_from_slice(args);
+    let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = all;
+    // SAFETY: a primitive takes the context, `self` and at most 15 values, and both supported C ABIs let a callee
+    // ignore surplus words.
+    let function = unsafe { std::mem::transmute::<u64, Function>(read(operand, 0)) };
+    function(context, context.frame().receiver(), a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
 }

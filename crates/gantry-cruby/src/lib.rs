@@ -21,7 +21,7 @@ mod self_check;
 pub use collector::{Collector, without_gc};
 pub use frame::{Context, ControlFrame, Env};
 pub use hash::{Lookup, find_entry, set_contains};
-pub use iseq::{CallData, IseqRef, constant_cache, once_value, primitive};
+pub use iseq::{CallData, IseqRef, call_primitive, constant_cache, once_value, primitive, primitive_argc};
 pub use method::MethodEntry;
 pub use object::*;
 pub use raw::LAYOUT;

@@ -2,7 +2,7 @@
 
 use crate::raw::read;
 use crate::{CapturedBlock, IseqRef, api, next_in_ancestry};
-use gantry_bytecode::{CallFlags, Closure, Id, MethodBody, Value, Visibility};
+use gantry_bytecode::{CallFlags, Closure, Id, MethodBody, Value, Visibility, builtin_type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(transparent)]
@@ -17,6 +17,19 @@ impl MethodEntry {
     #[inline]
     pub fn find(class: Value, name: Id) -> Self {
         Self(api::rb_callable_method_entry_or_negative(class, name))
+    }
+
+    /// The entry that a class or module itself has.
+    pub fn declared(module: Value, name: Id) -> Option<Self> {
+        api::rb_method_entry_at(module, name).non_null().map(Self)
+    }
+
+    /// Where `super` starts its search, unless the method belongs to a refinement or the chain ends.
+    pub fn super_class(self) -> Option<Value> {
+        const IS_REFINEMENT: u64 = 1 << 13;
+        let owner = crate::flags(self.owner());
+        let is_refinement = owner & builtin_type::MASK == builtin_type::MODULE && owner & IS_REFINEMENT != 0;
+        self.defined_class().non_null().filter(|_| !is_refinement).and_then(|class| next_in_ancestry(class).non_null())
     }
 
     fn definition(self) -> u64 {

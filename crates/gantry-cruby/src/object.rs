@@ -210,6 +210,15 @@ pub fn intern(name: &str) -> Id {
     api::rb_intern2(name.as_ptr(), name.len())
 }
 
+/// Whether `value` is a Symbol that already has an identifier, as the name of any method has.
+#[inline]
+pub fn has_identifier(value: Value) -> bool {
+    match kind_of(value) {
+        Kinds::DYNAMIC_SYMBOL => read::<u64>(value.0, 32) >> 4 != 0,
+        kind => kind == Kinds::STATIC_SYMBOL,
+    }
+}
+
 pub fn name_of(id: Id) -> String {
     api::rb_id2str(id).non_null().map(text).unwrap_or_default()
 }

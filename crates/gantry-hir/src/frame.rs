@@ -118,8 +118,8 @@ pub struct Plan {
     pub depth: u32,
     /// Whether that may be more than before.
     pub pushes: bool,
-    /// The innermost frame's stack top, counted as for `Place::Stack`.
-    pub top: u32,
+    /// How far the innermost frame's stack may grow, counted as for `Place::Stack`.
+    pub limit: u32,
 }
 
 impl Plan {

@@ -57,8 +57,8 @@ pub struct ExitRecord {
     pub exit: Exit,
     pub depth: u16,
     pub slots: u16,
-    /// The innermost frame's stack top, in words from the outermost frame's base.
-    pub top: u32,
+    /// How far the innermost frame's stack may grow, in words from the outermost frame's base.
+    pub limit: u32,
     groups: Range<u32>,
 }
 
@@ -125,7 +125,7 @@ impl Lowering<'_, '_> {
             exit,
             depth: plan.depth as u16,
             slots: live.slots.len() as u16,
-            top: plan.top,
+            limit: plan.limit,
             groups,
         });
         let block = self.new_block(true);

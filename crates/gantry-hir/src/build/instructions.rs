@@ -105,10 +105,9 @@ impl Builder<'_> {
             SetBlockParam | SetClassVariable | SetGlobal => self.interpret_in_place(1, 0),
             Intern | Defined => self.interpret_in_place(1, 1),
             GetConstant | ConcatArray | PushToArrayKwSplat => self.interpret_in_place(2, 1),
-            SetConstant => self.interpret_in_place(2, 0),
             SplatKw => self.interpret_in_place(2, 2),
             ToRegexp => self.interpret_in_place(insn.count(1), 1),
-            SetSpecial | DefineClass | DefineMethod | DefineSingletonMethod => self.exit(ExitReason::Instruction),
+            SetSpecial | SetConstant | DefineClass | DefineMethod | DefineSingletonMethod => self.exit(ExitReason::Instruction),
         }
     }
 

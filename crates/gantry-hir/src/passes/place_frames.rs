@@ -257,7 +257,9 @@ fn plan(f: &mut Function, state: StateId, memory: &Memory) -> Plan {
         stores.retain(|(place, value)| memory.contents.get(place) != Some(value));
         writes.extend((!stores.is_empty()).then_some(Writes { unless_pushed: None, stores }));
     }
-    Plan { writes, depth: f.depth(state), pushes: f.depth(state) > memory.certain, top: top(f, state) }
+    let innermost = &f.frames[f.states[state].frame];
+    let limit = innermost.operand_slot(innermost.stack_max);
+    Plan { writes, depth: f.depth(state), pushes: f.depth(state) > memory.certain, limit }
 }
 
 /// Appends to `block` what replaces `insn`.

@@ -1,0 +1,133 @@
+//! The steps of a compilation that need the VM: deciding on it, building HIR, and installing the code.
+
+use crate::jit::jit;
+use crate::oracle::Oracle;
+use crate::ruby_api::options;
+use crate::unit::{Entry, Unit};
+use crate::version::{self, Version};
+use crate::worker::{self, Job, Outcome};
+use crate::stats;
+use gantry_bytecode::{IseqKind, Start};
+use gantry_cruby::{LAYOUT, without_gc};
+use gantry_hir::Request;
+use gantry_lower::Identity;
+use gantry_stats::{CompileError, ExitReason, Total};
+use std::rc::Rc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+/// Under `--stress`, the compilations of an entry that get needless exits.
+const STRESSED_GENERATIONS: u32 = 3;
+/// The least VM stack that one level of recursion takes.
+const SMALLEST_FRAME_BYTES: u32 = 88;
+
+/// Counts one interpreted use of an entry that has no code.
+pub fn count_use(unit: &Unit, entry: &Entry) {
+    install_finished();
+    if entry.pending.borrow().is_some() {
+        entry.heat.fetch_add(1, Relaxed);
+    } else if entry.countdown.replace(entry.countdown.get().saturating_sub(1)) <= 1 && entry.body.load(Relaxed) == 0 {
+        unit.shared_entry(entry.start).into_iter().for_each(|entry| request(entry, None));
+        // A hot block runs best inlined into its method.
+        if unit.kind == IseqKind::Block && matches!(entry.start, Start::Call { .. }) {
+            let parents = std::iter::successors(unit.iseq.parent(), |iseq| iseq.parent()).take_while(|iseq| iseq.kind() != IseqKind::Script);
+            parents.filter_map(Unit::ensure).for_each(|parent| parent.hurry(3));
+        }
+    }
+}
+
+fn fail(entry: &Entry, name: &str, error: CompileError) {
+    entry.back_off();
+    if !matches!(error, CompileError::Traced | CompileError::OutOfMemory) {
+        entry.countdown.set(u32::MAX);
+    }
+    stats::add(error, 1);
+    stats::log("fail", name, || error.key().into());
+}
+
+/// Starts a compilation. `cause` is the exit that made the current code insufficient.
+pub fn request(entry: Rc<Entry>, cause: Option<ExitReason>) {
+    let (name, started) = (entry.iseq.name(), Instant::now());
+    let job = without_gc(|| {
+        version::free_the_dead();
+        build(&entry, &name, cause)
+    });
+    stats::add_time(Total::BuildTime, started);
+    match job {
+        Ok(job) if options().sync => install(worker::compile(job)),
+        Ok(job) => worker::submit(job),
+        Err(error) => fail(&entry, &name, error),
+    }
+}
+
+fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job, CompileError> {
+    static VERSIONS: AtomicU64 = AtomicU64::new(0);
+    if !options().compiles(name) {
+        return Err(CompileError::Excluded);
+    }
+    if gantry_cruby::traces_c_calls() || gantry_cruby::traces_allocations() {
+        return Err(CompileError::Traced);
+    }
+    let has_room = jit().code.borrow().has_room_for(0);
+    let environment = has_room.then(|| jit().code.borrow_mut().environment()).flatten().ok_or(CompileError::OutOfMemory)?;
+    let (number, generation) = (VERSIONS.fetch_add(1, Relaxed), entry.generation.get());
+    stats::log(if cause.is_some() { "recompile" } else { "compile" }, name, || {
+        format!("{:?}{}", entry.start, cause.map(|reason| format!(" after {}", reason.key())).unwrap_or_default())
+    });
+    let stress = options().stress.filter(|_| generation < STRESSED_GENERATIONS).map(|seed| seed ^ number << 32);
+    let request = Request { iseq: entry.iseq.0, start: entry.start, generation, skip: &options().skip_passes, stress };
+    let oracle = Oracle::new(name);
+    let hir = worker::contain(name, || gantry_hir::build(&oracle, request))??;
+    let (objects, assumptions, records) = oracle.finish()?;
+    let version = Version {
+        number,
+        name: name.into(),
+        entry: entry.clone(),
+        token: Default::default(),
+        objects,
+        assumptions,
+        records,
+        is_frameless: false.into(),
+        exits_allocate: false.into(),
+        is_valid: true.into(),
+        installed: None.into(),
+        exit_table: Default::default(),
+        exit_counts: Default::default(),
+    }
+    .adopt();
+    entry.generation.set(generation + 1);
+    entry.heat.store(if cause.is_some() { jit().call_threshold } else { 0 }, Relaxed);
+    let identity = Identity { exit_context: Rc::as_ptr(&version) as u64, token: version.token.get().0 };
+    let isa = jit().code.borrow().isa.clone();
+    Ok(Job { number, name: name.into(), hir, identity, environment, isa, heat: entry.heat.clone() })
+}
+
+#[inline]
+pub fn install_finished() {
+    if worker::has_finished() {
+        worker::take_finished().into_iter().for_each(install);
+    }
+}
+
+fn install(outcome: Outcome) {
+    // A version that is no longer pending has lost an assumption, or its iseq, while it was compiled.
+    let Some(version) = jit().pending.borrow().get(&outcome.number).cloned() else { return };
+    let (entry, started) = (&version.entry, Instant::now());
+    version.withdraw();
+    let code = match outcome.code {
+        Ok(code) => code,
+        Err(error) => return fail(entry, &version.name, error),
+    };
+    let Some(installed) = jit().code.borrow_mut().install(&code, &version.name) else {
+        return fail(entry, &version.name, CompileError::OutOfMemory);
+    };
+    let (frames, words) = outcome.stack_need;
+    let stack_ratio = if outcome.is_frameless { code.frame_bytes.div_ceil(SMALLEST_FRAME_BYTES) } else { 0 };
+    version.is_frameless.set(outcome.is_frameless);
+    version.set_exits(code.exits);
+    entry.set_body(installed.address() as u64, stack_ratio, (frames + 3) * LAYOUT.frame_size as u32 + 8 * words);
+    version.installed.replace(Some(installed));
+    entry.current.replace(Some(version.clone()));
+    stats::add(Total::CompiledIseqs, 1);
+    stats::add_time(Total::InstallTime, started);
+}

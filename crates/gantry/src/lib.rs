@@ -1,0 +1,19 @@
+//! The library that Ruby loads: it decides what to compile and when, keeps compiled code valid, and serves that code
+//! while it runs.
+
+mod assumptions;
+mod code;
+mod compile;
+mod entry;
+mod exits;
+mod hooks;
+mod jit;
+mod oracle;
+mod profiling;
+mod ruby_api;
+mod runtime;
+mod stats;
+mod twins;
+mod unit;
+mod version;
+mod worker;

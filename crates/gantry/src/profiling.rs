@@ -1,0 +1,196 @@
+//! Sampling operands in the interpreter.
+//!
+//! Each instruction reports a fixed number of samples and then goes back to its plain form, so profiling costs little
+//! and an instruction that has not run stays ready for ever. A side exit asks the instruction that failed for more.
+//! In each hot loop one instruction keeps reporting: it is the gate through which the loop enters compiled code.
+
+use crate::entry;
+use crate::jit::{jit, locked};
+use crate::unit::Unit;
+use gantry_bytecode::*;
+use gantry_cruby::{CallData, CapturedBlock, Context, ControlFrame, IseqRef, api, class_of, elements, kind_of};
+use std::cell::Cell;
+use std::ops::Range;
+
+const SAMPLES: u32 = 30;
+/// Granted when an exit asks for more, or a sample is new.
+const MORE_SAMPLES: u32 = 12;
+/// A loop is compiled after this many times the call threshold of iterations.
+const ITERATIONS_PER_CALL: u32 = 5;
+
+struct Probe {
+    opcode: Opcode,
+    /// The innermost loop around the instruction.
+    in_loop: Option<u16>,
+    runs: Cell<u32>,
+    budget: Cell<u32>,
+}
+
+pub struct Sampler {
+    /// Parallel to `Profile::sites`.
+    probes: Vec<Probe>,
+    /// The pc of each loop's gate, once it has one.
+    gates: Vec<Cell<Option<u32>>>,
+    samples_activations: bool,
+    samples_handlers: bool,
+}
+
+impl Sampler {
+    /// Starts profiling. Also gives the iseq's literal blocks.
+    pub fn start(iseq: IseqRef, has_block_param: bool) -> (Self, Profile, Vec<IseqRef>) {
+        let insns: Vec<Insn> = iseq.scan().map(|(insn, _)| insn).collect();
+        let backward = |insn: &Insn| insn.target().filter(|&target| target <= insn.pc).map(|target| target..insn.pc);
+        let loops: Vec<Range<u32>> = insns.iter().filter_map(backward).take(u16::MAX.into()).collect();
+        let (mut probes, mut profile) = (Vec::new(), Profile { is_collecting: true, ..Profile::default() });
+        for insn in insns.iter().filter(|insn| insn.opcode.is_profiled()) {
+            let around = (0..).zip(&loops).filter(|(_, range)| range.contains(&insn.pc));
+            let in_loop = around.min_by_key(|(_, range)| range.len()).map(|(index, _)| index);
+            probes.push(Probe { opcode: insn.opcode, in_loop, runs: 0.into(), budget: SAMPLES.into() });
+            profile.sites.push((insn.pc, SiteProfile::default()));
+            iseq.set_profiling(insn.pc, true);
+        }
+        profile.sites.shrink_to_fit();
+        let samples_activations = insns.iter().any(|insn| matches!(insn.opcode, Opcode::InvokeSuper | Opcode::InvokeSuperForward));
+        let sampler = Self { probes, gates: vec![None.into(); loops.len()], samples_activations, samples_handlers: has_block_param };
+        (sampler, profile, insns.iter().filter_map(Insn::block).map(IseqRef).collect())
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.probes)
+    }
+}
+
+/// Asks an instruction for more samples, and for those of the frame that is about to run it.
+pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
+    let Some(index) = unit.profile.borrow().site_index(pc) else { return sample_frame(unit, frame) };
+    let budget = &unit.sampler.probes[index].budget;
+    budget.set(budget.get().max(MORE_SAMPLES));
+    unit.iseq.set_profiling(pc, true);
+}
+
+/// Samples what the VM has no profiling instruction for.
+pub fn sample_frame(unit: &Unit, frame: ControlFrame) {
+    if frame.iseq() != unit.iseq {
+        return;
+    }
+    if let Some(method) = unit.sampler.samples_activations.then(|| api::rb_vm_frame_method_entry(frame.0).non_null()).flatten() {
+        let activation = Activation { method, receiver_class: class_of(frame.receiver()) };
+        if unit.update_profile(|profile| profile.activations.record(activation)) {
+            [method, activation.receiver_class].into_iter().for_each(|object| retain(unit, object));
+        }
+    }
+    if unit.sampler.samples_handlers && unit.kind == IseqKind::Method {
+        let handler = describe_handler(frame.env().link());
+        unit.update_profile(|profile| profile.handlers.record(handler));
+        handler.object().into_iter().for_each(|object| retain(unit, object));
+    }
+}
+
+fn retain(unit: &Unit, object: Value) {
+    if object.is_heap() {
+        api::rb_gc_writebarrier(unit.iseq.0, object);
+    }
+}
+
+pub extern "C" fn profile_instruction(_: u32, context: Context) {
+    let frame = context.frame();
+    let Some(unit) = Unit::of(frame.iseq()) else { return };
+    let pc = unit.iseq.pc_of(frame.pc());
+    if locked(|| visit(unit, frame, pc)) {
+        entry::pass_gate(context, unit, pc);
+    }
+}
+
+/// Returns whether the instruction is a gate.
+fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
+    let Some(index) = unit.profile.borrow().site_index(pc) else { return false };
+    let probe = &unit.sampler.probes[index];
+    probe.runs.set(probe.runs.get().saturating_add(1));
+    let is_warming = probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold.saturating_mul(ITERATIONS_PER_CALL);
+    if probe.budget.get() > 0 || is_warming {
+        let is_new = unit.update_profile(|profile| sample(unit, frame, probe.opcode, pc, &mut profile.sites[index].1));
+        probe.budget.set(probe.budget.get().saturating_sub(1).max(if is_new { MORE_SAMPLES } else { 0 }));
+    }
+    let gate = probe.in_loop.filter(|_| !is_warming).map(|index| &unit.sampler.gates[usize::from(index)]);
+    if let Some(gate) = gate.filter(|gate| gate.get().is_none()) {
+        gate.set(Some(pc));
+        unit.entry(Start::Resume { pc, stack: frame.stack_height() }).inspect(|entry| entry.countdown.set(1));
+        unit.hurry(1);
+    }
+    let is_gate = gate.is_some_and(|gate| gate.get() == Some(pc));
+    if !is_gate && !is_warming && probe.budget.get() == 0 {
+        unit.iseq.set_profiling(pc, false);
+    }
+    is_gate
+}
+
+fn describe_handler(handler: u64) -> Handler {
+    match (handler & handler_tag::MASK, CapturedBlock::of(handler)) {
+        (handler_tag::ISEQ, Some(block)) => Handler::Iseq(block.iseq.0),
+        (_, Some(block)) => Handler::Proc { iseq: Some(block.iseq.0), lambda: block.is_lambda },
+        (handler_tag::IFUNC, _) => Handler::Ifunc,
+        _ if handler == 0 => Handler::None,
+        _ if kind_of(Value(handler)).within(Kinds::SYMBOL) => Handler::Symbol(Value(handler)),
+        _ => Handler::Proc { iseq: None, lambda: false },
+    }
+}
+
+/// Returns whether anything in the sample was new.
+fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut SiteProfile) -> bool {
+    site.samples = site.samples.saturating_add(1);
+    let Some(operand) = opcode.call_operand() else { return sample_receiver(unit, frame.receiver(), site) };
+    let (_, flags, argc) = CallData(unit.iseq.operand(pc, operand)).summary();
+    let has_block_argument = flags.contains(CallFlags::BLOCK_ARGUMENT);
+    let operands = frame.operands(1 + argc + usize::from(has_block_argument));
+    let (receiver, args) = (operands[0], &operands[1..=argc]);
+    site.arguments.iter_mut().zip(args).for_each(|(kinds, &arg)| *kinds |= kind_of(arg));
+    if has_block_argument {
+        let kind = kind_of(frame.peek(0));
+        site.block_argument |= if kind.within(Kinds::SYMBOL) && gantry_cruby::uses_refinements() { Kinds::OTHER } else { kind };
+    }
+
+    let is_yield = opcode == Opcode::InvokeBlock;
+    let handler = match receiver {
+        _ if is_yield || receiver == gantry_cruby::core(Core::BlockParamProxy) => Some(frame.env().method_block()),
+        _ => (kind_of(receiver) == Kinds::OTHER && api::rb_obj_is_proc(receiver).is_truthy()).then_some(receiver.0),
+    };
+    let keyword_splat = args.last().filter(|_| flags.contains(CallFlags::KEYWORD_SPLAT));
+    let splat = flags.contains(CallFlags::SPLAT).then(|| {
+        let keywords = CallData(unit.iseq.operand(pc, operand)).decode().keywords.len();
+        args[argc - 1 - keywords - usize::from(keyword_splat.is_some())]
+    });
+    let spread = splat.filter(|&splat| kind_of(splat) == Kinds::ARRAY).map(elements);
+    let first = if splat.is_some() && splat == args.first().copied() { spread.and_then(<[_]>::first) } else { args.first() };
+    let is_empty = |&hash: &Value| kind_of(hash) == Kinds::HASH && gantry_cruby::hash_size(hash) == 0;
+    let details = [
+        handler.map(|handler| Detail::Handler(describe_handler(handler))),
+        first.filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand)).map(|&name| Detail::Name(name)),
+        spread.map(|elements| Detail::SplatLength(elements.len() as u32)),
+        keyword_splat.map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
+    ];
+    let mut is_new = !is_yield && sample_receiver(unit, receiver, site);
+    for detail in details.into_iter().flatten().filter(|&detail| site.details.record(detail)) {
+        is_new = true;
+        match detail {
+            Detail::Handler(handler) => handler.object().into_iter().for_each(|object| retain(unit, object)),
+            Detail::Name(symbol) => retain(unit, symbol),
+            _ => {}
+        }
+    }
+    is_new
+}
+
+fn takes_name(unit: &Unit, pc: u32, operand: usize) -> bool {
+    static NAMES: std::sync::OnceLock<[Id; 3]> = std::sync::OnceLock::new();
+    let names = NAMES.get_or_init(|| ["send", "__send__", "respond_to?"].map(gantry_cruby::intern));
+    names.contains(&CallData(unit.iseq.operand(pc, operand)).summary().0)
+}
+
+fn sample_receiver(unit: &Unit, value: Value, site: &mut SiteProfile) -> bool {
+    let receiver = Receiver { class: class_of(value), kind: kind_of(value), shape: gantry_cruby::shape_of(value) };
+    let is_new = receiver.class != Value::FALSE && site.receivers.record(receiver);
+    if is_new {
+        retain(unit, receiver.class);
+    }
+    is_new
+}

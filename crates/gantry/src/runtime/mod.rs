@@ -1,0 +1,57 @@
+//! The functions that compiled code calls.
+
+mod collections;
+mod dispatch;
+mod frames;
+mod instructions;
+mod memory;
+pub mod method_cache;
+pub mod operators;
+mod strings;
+
+pub use collections::array_reserve;
+pub use dispatch::DispatchSite;
+pub use frames::block_proxy;
+pub use memory::cold_functions;
+
+use gantry_cruby::Seat;
+use gantry_hir::Helper;
+
+fn own_function(helper: Helper) -> Option<*const ()> {
+    Some(match helper {
+        Helper::Dispatch => dispatch::dispatch as _,
+        Helper::Instruction => instructions::run as _,
+        Helper::FrameMethod => frames::frame_method as _,
+        Helper::FrameScope => frames::frame_scope as _,
+        Helper::MethodBlock => frames::method_block as _,
+        Helper::BlockHandler => frames::block_handler as _,
+        Helper::BlockProxy => frames::block_proxy as _,
+        Helper::UsesClassNew => instructions::uses_class_new as _,
+        Helper::CaseOffset => operators::case_offset as _,
+        Helper::FixnumPower => operators::fixnum_power as _,
+        Helper::ArrayStore => collections::array_store as _,
+        Helper::ArrayReserve => collections::array_reserve as _,
+        Helper::ArrayIncludes => collections::array_includes as _,
+        Helper::HashNew => collections::hash_new as _,
+        Helper::HashLookup => collections::hash_lookup as _,
+        Helper::HashReplace => collections::hash_replace as _,
+        Helper::SetIncludes => collections::set_includes as _,
+        Helper::StringAppend => strings::append as _,
+        Helper::StringCompare => strings::compare as _,
+        Helper::StringStartsWith => strings::starts_with as _,
+        Helper::StringEndsWith => strings::ends_with as _,
+        Helper::StringSetByte => strings::set_byte as _,
+        Helper::StringOrd => strings::ord as _,
+        _ => return None,
+    })
+}
+
+/// The helpers that come from libruby or the C library.
+pub fn vm_symbols() -> Vec<&'static str> {
+    Helper::ALL.iter().filter(|&&helper| own_function(helper).is_none()).map(|helper| helper.symbol()).collect()
+}
+
+pub fn helper_addresses(seat: &Seat) -> Result<Vec<u64>, String> {
+    let address = |&helper: &Helper| own_function(helper).map_or_else(|| seat.address_of(helper.symbol()), |function| Ok(function as u64));
+    Helper::ALL.iter().map(address).collect()
+}

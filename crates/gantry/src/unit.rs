@@ -1,0 +1,238 @@
+//! What the JIT keeps for each warm iseq: its profile, and the places where compiled code can start.
+
+use crate::entry::{self, Descriptor};
+use crate::jit::{jit, locked};
+use crate::profiling::Sampler;
+use crate::version::Version;
+use crate::{stats, version};
+use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value};
+use gantry_cruby::{IseqRef, api};
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::Release};
+
+// Until an iseq has a unit, its payload holds these.
+const HAS_RUN: u64 = 1;
+const ENV_ESCAPES: u64 = 2;
+const FLAGS: u64 = 7;
+
+/// Doubles the wait after each failure or invalidation, up to this often.
+const MAX_BACKOFF: u32 = 16;
+
+pub struct Entry {
+    /// What a call jumps to: the current version's code, or else a stub.
+    pub code: AtomicU64,
+    /// The current version's code, or zero.
+    pub body: AtomicU64,
+    /// Nonzero if `body` is frameless: how much more machine stack than VM stack it may take.
+    pub stack_ratio: AtomicU32,
+    /// The VM stack that the body's frames can take.
+    pub stack_bytes: AtomicU32,
+    /// The trampoline for calling code with this many parameters.
+    pub enter: u64,
+    stub: u64,
+    pub iseq: IseqRef,
+    pub start: Start,
+    pub params: usize,
+    /// Uses left before the next compilation.
+    pub countdown: Cell<u32>,
+    pub generation: Cell<u32>,
+    setbacks: Cell<u32>,
+    /// Uses since the pending compilation was queued.
+    pub heat: Arc<AtomicU32>,
+    pub current: RefCell<Option<Rc<Version>>>,
+    pub pending: RefCell<Option<Rc<Version>>>,
+}
+
+impl Entry {
+    /// `None` if there is no memory for the trampolines.
+    fn new(iseq: IseqRef, start: Start, params: usize, countdown: u32) -> Option<Rc<Self>> {
+        let (enter, stub) = jit().code.borrow_mut().trampolines(params)?;
+        Some(Rc::new(Self {
+            code: stub.into(),
+            body: 0.into(),
+            stack_ratio: 0.into(),
+            stack_bytes: 0.into(),
+            enter,
+            stub,
+            iseq,
+            start,
+            params,
+            countdown: countdown.into(),
+            generation: 0.into(),
+            setbacks: 0.into(),
+            heat: Arc::default(),
+            current: None.into(),
+            pending: None.into(),
+        }))
+    }
+
+    pub fn set_body(&self, body: u64, stack_ratio: u32, stack_bytes: u32) {
+        self.stack_ratio.store(stack_ratio, Relaxed);
+        self.stack_bytes.store(stack_bytes, Relaxed);
+        self.body.store(body, Release);
+        self.code.store(if body == 0 || stack_ratio != 0 { self.stub } else { body }, Release);
+    }
+
+    /// Waits longer each time before compiling again.
+    pub fn back_off(&self) {
+        self.countdown.set(jit().call_threshold.saturating_mul(1 << self.setbacks.get()));
+        self.setbacks.set((self.setbacks.get() + 1).min(MAX_BACKOFF));
+    }
+
+    pub fn descriptor(&self, method: Value, flags: u64) -> Descriptor {
+        Descriptor { header: gantry_lower::FrameHeader { method: method.0, flags }, entry: self }
+    }
+}
+
+pub struct Unit {
+    pub iseq: IseqRef,
+    pub kind: IseqKind,
+    pub params: Params,
+    pub locals: u32,
+    /// For an ordinary call without optional arguments.
+    pub main: Option<Rc<Entry>>,
+    others: RefCell<Vec<Rc<Entry>>>,
+    pub profile: RefCell<Arc<Profile>>,
+    pub sampler: Sampler,
+    bytes: usize,
+}
+
+/// Answers the VM's request for an iseq's entry word, which is the address of its unit.
+pub extern "C" fn entry_word(iseq: IseqRef, is_for_exception: bool) -> u64 {
+    let payload = iseq.payload();
+    let wait = jit().profile_threshold - 1;
+    if !is_for_exception && payload & !ENV_ESCAPES == 0 && wait > 0 && !iseq.has_loop() {
+        iseq.set_payload(payload | HAS_RUN);
+        iseq.ask_again_after(wait);
+        return 0;
+    }
+    match Unit::ensure(iseq) {
+        Some(_) if is_for_exception => entry::resume as *const () as u64,
+        Some(unit) => std::ptr::from_ref(unit) as u64,
+        None => 0,
+    }
+}
+
+pub extern "C" fn mark(payload: u64) {
+    let Some(unit) = Unit::from_word(payload) else { return };
+    api::rb_gc_mark(unit.iseq.0);
+    unit.profile.borrow().for_each_object(api::rb_gc_mark);
+    for entry in unit.main.iter().chain(&*unit.others.borrow()) {
+        for slot in [&entry.current, &entry.pending] {
+            slot.borrow().iter().for_each(|version| api::rb_gc_mark(version.token.get()));
+        }
+    }
+}
+
+pub extern "C" fn release(iseq: IseqRef) {
+    if let Some(unit) = Unit::of(iseq) {
+        version::bury(version::Dead::Unit(std::ptr::from_ref(unit) as u64));
+    }
+}
+
+impl Unit {
+    /// The reference lasts as long as the iseq.
+    #[inline]
+    pub fn from_word(word: u64) -> Option<&'static Self> {
+        // SAFETY: a payload beyond the flags is a unit that `ensure` has leaked, and that is freed only after its iseq.
+        (word > FLAGS).then(|| unsafe { &*(word as *const Self) })
+    }
+
+    #[inline]
+    pub fn of(iseq: IseqRef) -> Option<&'static Self> {
+        Self::from_word(iseq.payload())
+    }
+
+    /// Makes the unit if there is none yet, which starts profiling. `None` if memory has run out.
+    pub fn ensure(iseq: IseqRef) -> Option<&'static Self> {
+        Self::of(iseq).or_else(|| locked(|| Self::of(iseq).or_else(|| Self::create(iseq))))
+    }
+
+    fn create(iseq: IseqRef) -> Option<&'static Self> {
+        version::free_the_dead();
+        if !jit().code.borrow().has_room_for(0) {
+            return None;
+        }
+        let (kind, params, payload) = (iseq.kind(), iseq.params(), iseq.payload());
+        let calls_so_far = if payload & HAS_RUN != 0 { jit().profile_threshold - 1 } else { 0 };
+        let start = Start::Call { pc: 0, has_receiver_slot: kind == IseqKind::Method };
+        let is_callable = matches!(kind, IseqKind::Method | IseqKind::Block) && !params.forwarding && params.size <= MAX_DIRECT_PARAMS;
+        let main = if is_callable { Some(Entry::new(iseq, start, params.size, jit().call_threshold - calls_so_far)?) } else { None };
+        let (sampler, mut profile, blocks) = Sampler::start(iseq, params.block.is_some());
+        profile.env_escapes = payload & ENV_ESCAPES != 0;
+        let bytes = size_of::<(Self, Entry, Profile)>() + size_of_val(&*profile.sites) + sampler.bytes();
+        stats::METADATA_BYTES.fetch_add(bytes as u64, Relaxed);
+        let profile = Arc::new(profile).into();
+        let unit = Box::leak(Box::new(Self { iseq, kind, params, locals: iseq.locals(), main, others: RefCell::default(), profile, sampler, bytes }));
+        let word = std::ptr::from_ref(unit) as u64;
+        iseq.set_payload(word);
+        iseq.set_entries(word, entry::resume as *const () as u64);
+        // Its blocks may be inlined before they are warm themselves.
+        blocks.into_iter().for_each(|block| drop(Self::ensure(block)));
+        Some(unit)
+    }
+
+    /// Frees the unit of an iseq that the collector has freed.
+    pub fn destroy(word: u64) {
+        // SAFETY: `create` made the box, and with its iseq gone nothing refers to it.
+        let unit = unsafe { Box::from_raw(word as *mut Self) };
+        stats::METADATA_BYTES.fetch_sub(unit.bytes as u64, Relaxed);
+        for entry in unit.main.iter().chain(&*unit.others.borrow()) {
+            (entry.current.take(), entry.pending.take());
+        }
+    }
+
+    /// The entry for `start`, made if there is none yet.
+    #[inline]
+    pub fn entry(&self, start: Start) -> Option<&Entry> {
+        if let Some(main) = self.main.as_deref().filter(|main| main.start == start) {
+            return Some(main);
+        }
+        // SAFETY: a unit drops no entry before it is itself destroyed.
+        locked(|| self.shared_entry(start)).map(|entry| unsafe { &*Rc::as_ptr(&entry) })
+    }
+
+    pub fn shared_entry(&self, start: Start) -> Option<Rc<Entry>> {
+        let known = self.main.iter().chain(&*self.others.borrow()).find(|entry| entry.start == start).cloned();
+        known.or_else(|| {
+            let params = if matches!(start, Start::Call { .. }) { self.main.as_ref()?.params } else { 0 };
+            let entry = Entry::new(self.iseq, start, params, jit().call_threshold)?;
+            self.others.borrow_mut().push(entry.clone());
+            Some(entry)
+        })
+    }
+
+    /// Compiles the iseq after at most `calls` more calls, because something inside it is hot.
+    pub fn hurry(&self, calls: u32) {
+        if let Some(main) = self.main.as_ref().filter(|main| main.generation.get() == 0 && main.setbacks.get() == 0) {
+            main.countdown.set(main.countdown.get().min(calls));
+        }
+    }
+
+    /// Changes the profile. A compilation that is reading it keeps the old one.
+    pub fn update_profile<T>(&self, change: impl FnOnce(&mut Profile) -> T) -> T {
+        change(Arc::make_mut(&mut self.profile.borrow_mut()))
+    }
+
+    pub fn profile_of(iseq: IseqRef) -> Arc<Profile> {
+        let unprofiled = || Arc::new(Profile { env_escapes: iseq.payload() & ENV_ESCAPES != 0, ..Profile::default() });
+        Self::of(iseq).map_or_else(unprofiled, |unit| unit.profile.borrow().clone())
+    }
+
+    /// Returns whether this is the first time.
+    #[inline]
+    pub fn note_env_escape(iseq: IseqRef) -> bool {
+        let payload = iseq.payload();
+        let Some(unit) = Self::from_word(payload) else {
+            iseq.set_payload(payload | ENV_ESCAPES);
+            return payload & ENV_ESCAPES == 0;
+        };
+        let is_first = !unit.profile.borrow().env_escapes;
+        if is_first {
+            unit.update_profile(|profile| profile.env_escapes = true);
+        }
+        is_first
+    }
+}
