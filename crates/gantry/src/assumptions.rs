@@ -39,7 +39,11 @@ impl Assumptions {
 
     pub fn remove(&mut self, version: &Version) {
         for assumption in &version.assumptions {
-            if self.dependents.get_mut(assumption).is_some_and(|all| all.remove(&version.number).is_some() && all.is_empty()) {
+            if self
+                .dependents
+                .get_mut(assumption)
+                .is_some_and(|all| all.remove(&version.number).is_some() && all.is_empty())
+            {
                 self.dependents.remove(assumption);
             }
         }

@@ -32,8 +32,9 @@ impl CodeSpace {
     pub fn new(seat: &Seat) -> Result<Self, String> {
         let options = options();
         let host = cranelift_native::builder().map_err(|cause| format!("{cause}; use x86-64 or aarch64"))?;
-        let region = CodeRegion::reserve(api::Symbol::rb_vm_exec.address() as usize, options.mem_size.min(MAX_REGION_BYTES))
-            .map_err(|error| format!("cannot reserve memory for code: {error}; lower --mem-size"))?;
+        let region =
+            CodeRegion::reserve(api::Symbol::rb_vm_exec.address() as usize, options.mem_size.min(MAX_REGION_BYTES))
+                .map_err(|error| format!("cannot reserve memory for code: {error}; lower --mem-size"))?;
         let (range, collector) = (region.range(), Collector::locate());
         let environment = Environment {
             layout: LAYOUT,
@@ -42,7 +43,11 @@ impl CodeSpace {
             exit: exits::side_exit as *const () as u64,
             cold_call: 0,
             checkpoint: 0,
-            reach: if cfg!(target_arch = "x86_64") { (range.end as u64).saturating_sub(CALL_RANGE)..range.start as u64 + CALL_RANGE } else { 0..0 },
+            reach: if cfg!(target_arch = "x86_64") {
+                (range.end as u64).saturating_sub(CALL_RANGE)..range.start as u64 + CALL_RANGE
+            } else {
+                0..0
+            },
             traced_events: api::Symbol::ruby_vm_event_flags.address(),
             collector_flags: collector.flags,
             allocation_cache: collector.allocation_cache,
@@ -51,7 +56,11 @@ impl CodeSpace {
         Ok(Self {
             isa: gantry_lower::isa(host, options.validate, options.unwind_info)?,
             region,
-            perf_map: options.perf_map.then(PerfMap::create).transpose().map_err(|error| format!("cannot write the perf map: {error}"))?,
+            perf_map: options
+                .perf_map
+                .then(PerfMap::create)
+                .transpose()
+                .map_err(|error| format!("cannot write the perf map: {error}"))?,
             environment: Arc::new(environment),
             trampolines: Default::default(),
             permanent: Vec::new(),
@@ -62,7 +71,8 @@ impl CodeSpace {
     pub fn environment(&mut self) -> Option<Arc<Environment>> {
         if self.environment.checkpoint == 0 {
             let cold_call = self.trampoline(Trampoline::ColdCall)?;
-            let checkpoint = self.trampoline(Trampoline::Checkpoint { target: exits::leave_invalid_code as *const () as u64 })?;
+            let checkpoint =
+                self.trampoline(Trampoline::Checkpoint { target: exits::leave_invalid_code as *const () as u64 })?;
             self.environment = Arc::new(Environment { cold_call, checkpoint, ..(*self.environment).clone() });
         }
         Some(self.environment.clone())
@@ -108,8 +118,10 @@ impl CodeSpace {
             target: target.map_or(Target::Start, |address| Target::Address(address as usize)),
         };
         let relocations: Vec<Relocation> = code.relocations.iter().map(convert).collect();
-        let patches: Vec<Patch> = code.checkpoints.iter().map(|(offset, nop)| Patch { offset: *offset, nop: nop.clone() }).collect();
-        let mut installed = self.region.install(&self.isa, &code.bytes, code.alignment.into(), &relocations, &patches).ok()?;
+        let patches: Vec<Patch> =
+            code.checkpoints.iter().map(|(offset, nop)| Patch { offset: *offset, nop: nop.clone() }).collect();
+        let mut installed =
+            self.region.install(&self.isa, &code.bytes, code.alignment.into(), &relocations, &patches).ok()?;
         code.unwind_info.iter().for_each(|info| installed.register_unwind_info(&*self.isa, info));
         self.perf_map.iter_mut().for_each(|map| map.record(&installed, name));
         stats::CODE_BYTES.store(self.region.used_bytes() as u64, Relaxed);

@@ -3,10 +3,10 @@
 use crate::jit::jit;
 use crate::oracle::Oracle;
 use crate::ruby_api::options;
+use crate::stats;
 use crate::unit::{Entry, Unit};
 use crate::version::{self, Version};
 use crate::worker::{self, Job, Outcome};
-use crate::stats;
 use gantry_bytecode::{IseqKind, Start};
 use gantry_cruby::{LAYOUT, without_gc};
 use gantry_hir::Request;
@@ -30,7 +30,8 @@ pub fn count_use(unit: &Unit, entry: &Entry) {
         unit.shared_entry(entry.start).into_iter().for_each(|entry| request(entry, None));
         // A hot block runs best inlined into its method.
         if unit.kind == IseqKind::Block && matches!(entry.start, Start::Call { .. }) {
-            let parents = std::iter::successors(unit.iseq.parent(), |iseq| iseq.parent()).take_while(|iseq| iseq.kind() != IseqKind::Script);
+            let parents = std::iter::successors(unit.iseq.parent(), |iseq| iseq.parent())
+                .take_while(|iseq| iseq.kind() != IseqKind::Script);
             parents.filter_map(Unit::ensure).for_each(|parent| parent.hurry(3));
         }
     }
@@ -69,7 +70,8 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         return Err(CompileError::Traced);
     }
     let has_room = jit().code.borrow().has_room_for(0);
-    let environment = has_room.then(|| jit().code.borrow_mut().environment()).flatten().ok_or(CompileError::OutOfMemory)?;
+    let environment =
+        has_room.then(|| jit().code.borrow_mut().environment()).flatten().ok_or(CompileError::OutOfMemory)?;
     let (number, generation) = (VERSIONS.fetch_add(1, Relaxed), entry.generation.get());
     stats::log(if cause.is_some() { "recompile" } else { "compile" }, name, || {
         format!("{:?}{}", entry.start, cause.map(|reason| format!(" after {}", reason.key())).unwrap_or_default())

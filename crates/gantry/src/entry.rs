@@ -33,7 +33,15 @@ thread_local! {
 }
 
 #[inline]
-pub fn call_code(context: Context, entry: &Entry, code: u64, receiver: Value, second: u64, link: u64, params: *const Value) -> Value {
+pub fn call_code(
+    context: Context,
+    entry: &Entry,
+    code: u64,
+    receiver: Value,
+    second: u64,
+    link: u64,
+    params: *const Value,
+) -> Value {
     type Enter = extern "C" fn(Context, u64, Value, u64, u64, *const Value) -> Value;
     // SAFETY: `enter` is the `Trampoline::Enter` for the entry's number of parameters, and is never freed.
     let enter = unsafe { std::mem::transmute::<u64, Enter>(entry.enter) };
@@ -61,14 +69,20 @@ fn has_room(context: Context, frame: ControlFrame, entry: &Entry) -> bool {
 /// The VM has pushed a frame. Compiled code pushes its own if it needs one, so this one is taken apart again.
 pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64) -> Value {
     // A marked frame has just come from a side exit.
-    let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else { return Value::UNDEF };
+    let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else {
+        return Value::UNDEF;
+    };
     let (env, pc) = (frame.env(), unit.iseq.pc_of(frame.pc()));
     let flags = env.flags();
     if unit.main.is_none() {
         return take_over(context, unit, frame);
     }
-    let Some(entry) = unit.entry(Start::Call { pc, has_receiver_slot: frame_flags::has_receiver_slot(flags) }) else { return Value::UNDEF };
-    let Some(code) = ready_code(unit, entry, frame).filter(|_| has_room(context, frame, entry) && flags & frame_flags::ESCAPED == 0) else {
+    let Some(entry) = unit.entry(Start::Call { pc, has_receiver_slot: frame_flags::has_receiver_slot(flags) }) else {
+        return Value::UNDEF;
+    };
+    let Some(code) =
+        ready_code(unit, entry, frame).filter(|_| has_room(context, frame, entry) && flags & frame_flags::ESCAPED == 0)
+    else {
         return Value::UNDEF;
     };
     let (descriptor, link) = (entry.descriptor(env.get(2), flags), env.link());
@@ -82,7 +96,14 @@ pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64
 }
 
 #[inline]
-fn run(context: Context, descriptor: &Descriptor, code: u64, receiver: Value, link: u64, params: *const Value) -> Value {
+fn run(
+    context: Context,
+    descriptor: &Descriptor,
+    code: u64,
+    receiver: Value,
+    link: u64,
+    params: *const Value,
+) -> Value {
     let entry = descriptor.entry();
     let ratio = entry.stack_ratio.load(Relaxed);
     if ratio == 0 {
@@ -97,7 +118,13 @@ fn run(context: Context, descriptor: &Descriptor, code: u64, receiver: Value, li
 }
 
 /// What compiled code calls, through a stub, while the callee has no code of the usual kind.
-pub extern "C" fn call_through_stub(context: Context, receiver: Value, descriptor: &Descriptor, link: u64, params: *const Value) -> Value {
+pub extern "C" fn call_through_stub(
+    context: Context,
+    receiver: Value,
+    descriptor: &Descriptor,
+    link: u64,
+    params: *const Value,
+) -> Value {
     let entry = descriptor.entry();
     let body = entry.body.load(Acquire);
     if body != 0 {
@@ -146,7 +173,8 @@ pub extern "C" fn resume(context: Context, mut frame: ControlFrame) -> Value {
         None => Total::UnwindEntries,
     };
     loop {
-        let unit = Unit::of(frame.iseq()).filter(|unit| unit.kind != gantry_bytecode::IseqKind::Script || counter == Total::LoopEntries);
+        let unit = Unit::of(frame.iseq())
+            .filter(|unit| unit.kind != gantry_bytecode::IseqKind::Script || counter == Total::LoopEntries);
         let Some((entry, code)) = unit.and_then(|unit| resume_code(context, unit, frame)) else { return Value::UNDEF };
         stats::add(std::mem::replace(&mut counter, Total::UnwindEntries), 1);
         let is_last = frame.env().flags() & frame_flags::FINISH != 0;

@@ -133,18 +133,29 @@ impl Rebuilder<'_> {
 }
 
 /// Returns false, having done nothing, if the frames do not fit on the VM stack.
-fn rebuild(context: Context, departure: &Departure, header: &dyn Fn() -> FrameHeader, link: u64, caller: ControlFrame, base: u64) -> bool {
+fn rebuild(
+    context: Context,
+    departure: &Departure,
+    header: &dyn Fn() -> FrameHeader,
+    link: u64,
+    caller: ControlFrame,
+    base: u64,
+) -> bool {
     let (table, record, pushed) = (departure.version().exits(), departure.record(), context.frame());
     let top = caller.at_depth(record.depth.into());
     if top < pushed && top.at_depth(1).0 <= base + 8 * u64::from(record.limit) {
         return false;
     }
     let mut rebuilder = Rebuilder { table, departure, header, link, caller, base, made: FxHashMap::default() };
-    for group in table.writes(record).filter(|group| group.unless_pushed.is_none_or(|depth| caller.at_depth(depth) < pushed)) {
+    for group in
+        table.writes(record).filter(|group| group.unless_pushed.is_none_or(|depth| caller.at_depth(depth) < pushed))
+    {
         for &(place, recipe) in &group.stores {
             match (place, rebuilder.make(recipe)) {
                 (Place::Stack(slot), word) => write_stack(base + 8 * u64::from(slot), word),
-                (Place::Control { depth, word: index }, word) => caller.at_depth(depth.into()).set_word(index as usize, word),
+                (Place::Control { depth, word: index }, word) => {
+                    caller.at_depth(depth.into()).set_word(index as usize, word)
+                }
             }
         }
     }
@@ -169,7 +180,10 @@ fn hand_over(context: Context, version: &Version, index: usize, caller: ControlF
 }
 
 fn can_be_avoided(reason: ExitReason) -> bool {
-    !matches!(reason, ExitReason::Interrupt | ExitReason::StackLow | ExitReason::Instruction | ExitReason::AllocationTracing)
+    !matches!(
+        reason,
+        ExitReason::Interrupt | ExitReason::StackLow | ExitReason::Instruction | ExitReason::AllocationTracing
+    )
 }
 
 fn learn(version: &Version, index: usize, frame: ControlFrame) {
@@ -190,7 +204,8 @@ fn learn(version: &Version, index: usize, frame: ControlFrame) {
         return assumptions::end_all(Invalidation::Stress);
     }
     for (reason, Site { iseq, pc }) in version.frequent_exits().filter(|&(reason, _)| reason != ExitReason::Stress) {
-        Unit::of(IseqRef(iseq)).inspect(|unit| unit.update_profile(|profile| profile.failures.entry(pc).or_default().record(reason)));
+        Unit::of(IseqRef(iseq))
+            .inspect(|unit| unit.update_profile(|profile| profile.failures.entry(pc).or_default().record(reason)));
     }
     stats::add(Total::Recompilations, 1);
     compile::request(version.entry.clone(), Some(reason));
@@ -206,6 +221,8 @@ pub extern "C" fn leave_invalid_code(context: Context, result: Value) -> ! {
         context.frame().push(result);
     }
     let (frame, iseq) = (context.frame(), context.frame().iseq());
-    locked(|| stats::count_exit(ExitReason::Invalidated, Site { iseq: iseq.0, pc: iseq.pc_of(frame.pc()).saturating_sub(1) }));
+    locked(|| {
+        stats::count_exit(ExitReason::Invalidated, Site { iseq: iseq.0, pc: iseq.pc_of(frame.pc()).saturating_sub(1) })
+    });
     entry::unwind(context, false)
 }

@@ -48,7 +48,9 @@ extern "C" fn constant_changed(name: Id) {
 /// `eval` reports only the innermost iseq, though it can reach the locals of all around it.
 pub extern "C" fn env_escaped(iseq: IseqRef) {
     locked(|| {
-        for iseq in std::iter::successors(Some(iseq), |iseq| iseq.parent()).take_while(|&iseq| Unit::note_env_escape(iseq)) {
+        for iseq in
+            std::iter::successors(Some(iseq), |iseq| iseq.parent()).take_while(|&iseq| Unit::note_env_escape(iseq))
+        {
             assumptions::end(Assumption::EnvStays(iseq.0));
         }
     });

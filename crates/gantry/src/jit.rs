@@ -94,12 +94,15 @@ fn find_builtins() -> FxHashMap<u64, u16> {
     let serial = |qualified: &str| {
         let split = qualified.find(['#', '.'])?;
         let (owner, name) = (intern(&qualified[..split]), intern(&qualified[split + 1..]));
-        let owner: Value = (api::rb_const_defined_at(object, owner) != 0).then(|| api::rb_const_get_at(object, owner))?;
+        let owner: Value =
+            (api::rb_const_defined_at(object, owner) != 0).then(|| api::rb_const_get_at(object, owner))?;
         let owner = Some(owner).filter(|&owner| kind_of(owner) == Kinds::MODULE)?;
-        let entry = MethodEntry::declared(if qualified[split..].starts_with('.') { class_of(owner) } else { owner }, name)?;
+        let entry =
+            MethodEntry::declared(if qualified[split..].starts_with('.') { class_of(owner) } else { owner }, name)?;
         entry.is_basic().then(|| entry.serial())?
     };
     // Of names that share a definition, the first describes it.
-    let found: Vec<(u64, u16)> = gantry_hir::builtin_names().zip(0..).filter_map(|(name, index)| Some((serial(name)?, index))).collect();
+    let found: Vec<(u64, u16)> =
+        gantry_hir::builtin_names().zip(0..).filter_map(|(name, index)| Some((serial(name)?, index))).collect();
     found.into_iter().rev().collect()
 }

@@ -27,14 +27,25 @@ type Dependencies = (Box<[Value]>, Box<[Assumption]>, Records);
 impl<'a> Oracle<'a> {
     pub fn new(name: &'a str) -> Self {
         let assumptions = FxHashSet::from_iter([Assumption::World]).into();
-        Self { name, iseqs: Default::default(), objects: Default::default(), assumptions, records: Default::default(), is_out_of_memory: false.into() }
+        Self {
+            name,
+            iseqs: Default::default(),
+            objects: Default::default(),
+            assumptions,
+            records: Default::default(),
+            is_out_of_memory: false.into(),
+        }
     }
 
     pub fn finish(self) -> Result<Dependencies, CompileError> {
         if self.is_out_of_memory.get() {
             return Err(CompileError::OutOfMemory);
         }
-        Ok((self.objects.take().into_iter().collect(), self.assumptions.take().into_iter().collect(), self.records.take()))
+        Ok((
+            self.objects.take().into_iter().collect(),
+            self.assumptions.take().into_iter().collect(),
+            self.records.take(),
+        ))
     }
 
     fn retain(&self, object: Value) -> Value {
@@ -102,7 +113,8 @@ impl Vm for Oracle<'_> {
     fn case_table(&self, table: Value) -> Vec<(Value, u32)> {
         extern "C" fn collect(key: Value, offset: Value, cases: u64) -> i32 {
             // SAFETY: the state is the vector below, which outlives the iteration.
-            unsafe { &mut *(cases as *mut Vec<(Value, u32)>) }.extend(offset.as_fixnum().map(|offset| (key, offset as u32)));
+            unsafe { &mut *(cases as *mut Vec<(Value, u32)>) }
+                .extend(offset.as_fixnum().map(|offset| (key, offset as u32)));
             0
         }
         let mut cases = Vec::new();
@@ -165,7 +177,11 @@ impl Vm for Oracle<'_> {
         let is_stable = match gantry_cruby::class_info(class).attached {
             _ if inherits(api::Symbol::rb_cIO) => false,
             Some(object) if kind_of(object) == Kinds::MODULE => !gantry_cruby::is_singleton_class(object),
-            _ => self.is_single_ractor() && !inherits(api::Symbol::rb_cClass) && jit().assumptions.borrow().is_stable(class),
+            _ => {
+                self.is_single_ractor()
+                    && !inherits(api::Symbol::rb_cClass)
+                    && jit().assumptions.borrow().is_stable(class)
+            }
         };
         if is_stable {
             self.assume(Assumption::StableClass(self.retain(class)));
@@ -202,7 +218,9 @@ impl Vm for Oracle<'_> {
 
     fn find_super_method(&self, current: Value, class: Option<Value>) -> Option<(Method, Method)> {
         let current = MethodEntry(self.retain(current));
-        let next = current.super_class().filter(|_| class.is_none_or(|class| api::rb_class_inherited_p(class, current.owner()) == Value::TRUE))?;
+        let next = current
+            .super_class()
+            .filter(|_| class.is_none_or(|class| api::rb_class_inherited_p(class, current.owner()) == Value::TRUE))?;
         let target = self.describe(self.found(MethodEntry::find(self.retain(next), current.original_name())), None);
         (target.body != MethodBody::Undefined).then(|| (self.describe(current, None), target))
     }

@@ -50,8 +50,14 @@ impl Sampler {
             iseq.set_profiling(insn.pc, true);
         }
         profile.sites.shrink_to_fit();
-        let samples_activations = insns.iter().any(|insn| matches!(insn.opcode, Opcode::InvokeSuper | Opcode::InvokeSuperForward));
-        let sampler = Self { probes, gates: vec![None.into(); loops.len()], samples_activations, samples_handlers: has_block_param };
+        let samples_activations =
+            insns.iter().any(|insn| matches!(insn.opcode, Opcode::InvokeSuper | Opcode::InvokeSuperForward));
+        let sampler = Self {
+            probes,
+            gates: vec![None.into(); loops.len()],
+            samples_activations,
+            samples_handlers: has_block_param,
+        };
         (sampler, profile, insns.iter().filter_map(Insn::block).map(IseqRef).collect())
     }
 
@@ -73,7 +79,9 @@ pub fn sample_frame(unit: &Unit, frame: ControlFrame) {
     if frame.iseq() != unit.iseq {
         return;
     }
-    if let Some(method) = unit.sampler.samples_activations.then(|| api::rb_vm_frame_method_entry(frame.0).non_null()).flatten() {
+    if let Some(method) =
+        unit.sampler.samples_activations.then(|| api::rb_vm_frame_method_entry(frame.0).non_null()).flatten()
+    {
         let activation = Activation { method, receiver_class: class_of(frame.receiver()) };
         if unit.update_profile(|profile| profile.activations.record(activation)) {
             [method, activation.receiver_class].into_iter().for_each(|object| retain(unit, object));
@@ -106,7 +114,8 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     let Some(index) = unit.profile.borrow().site_index(pc) else { return false };
     let probe = &unit.sampler.probes[index];
     probe.runs.set(probe.runs.get().saturating_add(1));
-    let is_warming = probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold.saturating_mul(ITERATIONS_PER_CALL);
+    let is_warming =
+        probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold.saturating_mul(ITERATIONS_PER_CALL);
     if probe.budget.get() > 0 || is_warming {
         let is_new = unit.update_profile(|profile| sample(unit, frame, probe.opcode, pc, &mut profile.sites[index].1));
         probe.budget.set(probe.budget.get().saturating_sub(1).max(if is_new { MORE_SAMPLES } else { 0 }));
@@ -146,7 +155,8 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
     site.arguments.iter_mut().zip(args).for_each(|(kinds, &arg)| *kinds |= kind_of(arg));
     if has_block_argument {
         let kind = kind_of(frame.peek(0));
-        site.block_argument |= if kind.within(Kinds::SYMBOL) && gantry_cruby::uses_refinements() { Kinds::OTHER } else { kind };
+        site.block_argument |=
+            if kind.within(Kinds::SYMBOL) && gantry_cruby::uses_refinements() { Kinds::OTHER } else { kind };
     }
 
     let is_yield = opcode == Opcode::InvokeBlock;
@@ -160,11 +170,14 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
         args[argc - 1 - keywords - usize::from(keyword_splat.is_some())]
     });
     let spread = splat.filter(|&splat| kind_of(splat) == Kinds::ARRAY).map(elements);
-    let first = if splat.is_some() && splat == args.first().copied() { spread.and_then(<[_]>::first) } else { args.first() };
+    let first =
+        if splat.is_some() && splat == args.first().copied() { spread.and_then(<[_]>::first) } else { args.first() };
     let is_empty = |&hash: &Value| kind_of(hash) == Kinds::HASH && gantry_cruby::hash_size(hash) == 0;
     let details = [
         handler.map(|handler| Detail::Handler(describe_handler(handler))),
-        first.filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand)).map(|&name| Detail::Name(name)),
+        first
+            .filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand))
+            .map(|&name| Detail::Name(name)),
         spread.map(|elements| Detail::SplatLength(elements.len() as u32)),
         keyword_splat.map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
     ];

@@ -5,7 +5,9 @@ use crate::ruby_api::options;
 use gantry_bytecode::{Event, Iseq, Site};
 use gantry_cruby::{IseqRef, MethodEntry, api, name_of, text};
 use gantry_options::{LogOutput, StatsOutput};
-use gantry_stats::{C_FUNCTION_PREFIX, C_METHOD_PREFIX, Counter, ExitReason, INSTRUCTION_PREFIX, Inlined, Snapshot, Total};
+use gantry_stats::{
+    C_FUNCTION_PREFIX, C_METHOD_PREFIX, Counter, ExitReason, INSTRUCTION_PREFIX, Inlined, Snapshot, Total,
+};
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -32,7 +34,8 @@ struct Registry {
     inlined: std::collections::BTreeSet<(String, String, String, u32, bool)>,
 }
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry { slots: BTreeMap::new(), inlined: std::collections::BTreeSet::new() });
+static REGISTRY: Mutex<Registry> =
+    Mutex::new(Registry { slots: BTreeMap::new(), inlined: std::collections::BTreeSet::new() });
 
 fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
@@ -82,9 +85,16 @@ pub fn slot(event: Event<'_>) -> Option<&'static AtomicU64> {
 }
 
 fn method_name(entry: MethodEntry) -> String {
-    let attached = gantry_cruby::class_info(entry.owner()).attached.filter(|&object| gantry_cruby::kind_of(object) == gantry_bytecode::Kinds::MODULE);
+    let attached = gantry_cruby::class_info(entry.owner())
+        .attached
+        .filter(|&object| gantry_cruby::kind_of(object) == gantry_bytecode::Kinds::MODULE);
     let owner = Some(api::rb_mod_name(attached.unwrap_or(entry.owner()))).filter(|name| name.is_truthy()).map(text);
-    format!("{}{}{}", owner.unwrap_or_default(), if attached.is_some() { '.' } else { '#' }, name_of(entry.original_name()))
+    format!(
+        "{}{}{}",
+        owner.unwrap_or_default(),
+        if attached.is_some() { '.' } else { '#' },
+        name_of(entry.original_name())
+    )
 }
 
 pub fn count_exit(reason: ExitReason, site: Site) {
@@ -92,7 +102,9 @@ pub fn count_exit(reason: ExitReason, site: Site) {
     slot(Event::At(reason.into(), site)).unwrap_or(&EXITS[reason as usize]).fetch_add(1, Relaxed);
     if reason == ExitReason::Instruction && options().stats.is_some() {
         let insn = IseqRef(site.iseq).scan().find(|(insn, _)| insn.pc == site.pc);
-        insn.map(|(insn, _)| named_slot(format!("{INSTRUCTION_PREFIX}{}", insn.opcode.name()), None).fetch_add(1, Relaxed));
+        insn.map(|(insn, _)| {
+            named_slot(format!("{INSTRUCTION_PREFIX}{}", insn.opcode.name()), None).fetch_add(1, Relaxed)
+        });
     }
 }
 
@@ -107,14 +119,28 @@ pub fn snapshot() -> Snapshot {
     let (mut snapshot, registry) = (Snapshot::new(), registry());
     Total::ALL.iter().zip(&TOTALS).for_each(|(total, count)| snapshot.add(total.key(), count.load(Relaxed)));
     ExitReason::ALL.iter().zip(&EXITS).for_each(|(reason, count)| snapshot.add(reason.key(), count.load(Relaxed)));
-    let sizes = [(Total::CodeBytes, CODE_BYTES.load(Relaxed)), (Total::ExitBytes, EXIT_BYTES.load(Relaxed)), (Total::MetadataBytes, metadata_bytes())];
+    let sizes = [
+        (Total::CodeBytes, CODE_BYTES.load(Relaxed)),
+        (Total::ExitBytes, EXIT_BYTES.load(Relaxed)),
+        (Total::MetadataBytes, metadata_bytes()),
+    ];
     sizes.into_iter().for_each(|(total, bytes)| snapshot.add(total.key(), bytes));
-    for ((key, location), count) in registry.slots.iter().map(|(name, slot)| (name.clone(), slot.load(Relaxed))).filter(|&(_, count)| count > 0) {
+    for ((key, location), count) in
+        registry.slots.iter().map(|(name, slot)| (name.clone(), slot.load(Relaxed))).filter(|&(_, count)| count > 0)
+    {
         snapshot.add(&key, count);
-        snapshot.sites.extend(location.map(|(file, line, method)| gantry_stats::Site { key, file, line, method, count }));
+        snapshot.sites.extend(location.map(|(file, line, method)| gantry_stats::Site {
+            key,
+            file,
+            line,
+            method,
+            count,
+        }));
     }
     let inlined = registry.inlined.iter().cloned();
-    snapshot.inlined = inlined.map(|(callee, into, file, line, polymorphic)| Inlined { callee, into, file, line, polymorphic }).collect();
+    snapshot.inlined = inlined
+        .map(|(callee, into, file, line, polymorphic)| Inlined { callee, into, file, line, polymorphic })
+        .collect();
     snapshot
 }
 
@@ -137,7 +163,9 @@ pub fn log(event: &str, name: &str, details: impl FnOnce() -> String) {
     if options().log.is_some() {
         let line = format!("{event}\t{name}\t{}\n", details());
         // A full disk must not stop the program.
-        let _ = LOG.get().map_or_else(|| std::io::stderr().write_all(line.as_bytes()), |mut file| file.write_all(line.as_bytes()));
+        let _ = LOG
+            .get()
+            .map_or_else(|| std::io::stderr().write_all(line.as_bytes()), |mut file| file.write_all(line.as_bytes()));
     }
 }
 
@@ -145,7 +173,11 @@ extern "C" fn report() {
     match &options().stats {
         Some(StatsOutput::Print) => drop(std::io::stderr().write_all(snapshot().to_text().as_bytes())),
         Some(StatsOutput::File(path)) => {
-            let path = if IS_FORKED.load(Relaxed) { gantry_options::forked_path(path, std::process::id()) } else { path.clone() };
+            let path = if IS_FORKED.load(Relaxed) {
+                gantry_options::forked_path(path, std::process::id())
+            } else {
+                path.clone()
+            };
             if let Err(error) = snapshot().write(&path) {
                 eprintln!("gantry: cannot write {}: {error}\n{}", path.display(), snapshot().to_text());
             }

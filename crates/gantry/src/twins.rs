@@ -75,14 +75,24 @@ impl Twins {
             (c"__reserve", reserve as _, 2),
             (c"__push", push as _, 3),
         ];
-        let primitives = Vec::from(functions.map(|(name, function, argc)| Primitive { function, argc, index: 0, name: name.as_ptr() })).leak();
+        let primitives = Vec::from(functions.map(|(name, function, argc)| Primitive {
+            function,
+            argc,
+            index: 0,
+            name: name.as_ptr(),
+        }))
+        .leak();
         without_gc(|| {
             let mut bodies = FxHashMap::default();
             for body in methods(compile(include_str!("twins.rb"))) {
                 api::rb_gc_register_mark_object(body.0);
                 body.hide_from_tracing(None);
-                for (insn, _) in body.scan().filter(|(insn, _)| insn.opcode.call_operand().is_some() && insn.opcode != Opcode::InvokeBlock) {
-                    let name = (insn.opcode == Opcode::SendWithoutBlock).then(|| name_of(CallData(insn.operands[0]).summary().0))?;
+                for (insn, _) in body
+                    .scan()
+                    .filter(|(insn, _)| insn.opcode.call_operand().is_some() && insn.opcode != Opcode::InvokeBlock)
+                {
+                    let name = (insn.opcode == Opcode::SendWithoutBlock)
+                        .then(|| name_of(CallData(insn.operands[0]).summary().0))?;
                     let index = functions.iter().position(|(known, ..)| known.to_bytes() == name.as_bytes())?;
                     body.rewrite(insn.pc, Opcode::InvokeBuiltin, &[(&raw const primitives[index]) as u64]);
                 }

@@ -158,14 +158,30 @@ impl Unit {
         let (kind, params, payload) = (iseq.kind(), iseq.params(), iseq.payload());
         let calls_so_far = if payload & HAS_RUN != 0 { jit().profile_threshold - 1 } else { 0 };
         let start = Start::Call { pc: 0, has_receiver_slot: kind == IseqKind::Method };
-        let is_callable = matches!(kind, IseqKind::Method | IseqKind::Block) && !params.forwarding && params.size <= MAX_DIRECT_PARAMS;
-        let main = if is_callable { Some(Entry::new(iseq, start, params.size, jit().call_threshold - calls_so_far)?) } else { None };
+        let is_callable = matches!(kind, IseqKind::Method | IseqKind::Block)
+            && !params.forwarding
+            && params.size <= MAX_DIRECT_PARAMS;
+        let main = if is_callable {
+            Some(Entry::new(iseq, start, params.size, jit().call_threshold - calls_so_far)?)
+        } else {
+            None
+        };
         let (sampler, mut profile, blocks) = Sampler::start(iseq, params.block.is_some());
         profile.env_escapes = payload & ENV_ESCAPES != 0;
         let bytes = size_of::<(Self, Entry, Profile)>() + size_of_val(&*profile.sites) + sampler.bytes();
         stats::METADATA_BYTES.fetch_add(bytes as u64, Relaxed);
         let profile = Arc::new(profile).into();
-        let unit = Box::leak(Box::new(Self { iseq, kind, params, locals: iseq.locals(), main, others: RefCell::default(), profile, sampler, bytes }));
+        let unit = Box::leak(Box::new(Self {
+            iseq,
+            kind,
+            params,
+            locals: iseq.locals(),
+            main,
+            others: RefCell::default(),
+            profile,
+            sampler,
+            bytes,
+        }));
         let word = std::ptr::from_ref(unit) as u64;
         iseq.set_payload(word);
         iseq.set_entries(word, entry::resume as *const () as u64);

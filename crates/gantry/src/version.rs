@@ -109,7 +109,11 @@ impl Version {
     /// objects were found.
     pub fn adopt(self) -> Rc<Self> {
         let version = Rc::new(self);
-        let token = api::rb_data_typed_object_wrap(Value::FALSE, Rc::into_raw(version.clone()) as u64, (&raw const TOKEN_TYPE) as u64);
+        let token = api::rb_data_typed_object_wrap(
+            Value::FALSE,
+            Rc::into_raw(version.clone()) as u64,
+            (&raw const TOKEN_TYPE) as u64,
+        );
         version.token.set(token);
         version.entry.pending.replace(Some(version.clone()));
         api::rb_gc_writebarrier(version.entry.iseq.0, token);
@@ -120,9 +124,14 @@ impl Version {
     }
 
     fn bytes(&self) -> u64 {
-        let records = self.records.descriptors.len() * size_of::<Descriptor>() + self.records.dispatch_sites.len() * size_of::<DispatchSite>();
+        let records = self.records.descriptors.len() * size_of::<Descriptor>()
+            + self.records.dispatch_sites.len() * size_of::<DispatchSite>();
         // An assumption is also listed under its subject.
-        (size_of::<Self>() + self.name.len() + size_of_val(&*self.objects) + 4 * size_of_val(&*self.assumptions) + records) as u64
+        (size_of::<Self>()
+            + self.name.len()
+            + size_of_val(&*self.objects)
+            + 4 * size_of_val(&*self.assumptions)
+            + records) as u64
     }
 
     pub fn exits(&self) -> &ExitTable {
@@ -130,7 +139,8 @@ impl Version {
     }
 
     pub fn set_exits(&self, table: ExitTable) {
-        let allocates = |recipe: &Recipe| matches!(recipe, Recipe::BoxFloat(_) | Recipe::BlockProxy(_) | Recipe::Allocation(_));
+        let allocates =
+            |recipe: &Recipe| matches!(recipe, Recipe::BoxFloat(_) | Recipe::BlockProxy(_) | Recipe::Allocation(_));
         self.exits_allocate.set(table.recipes.iter().any(allocates));
         stats::EXIT_BYTES.fetch_add(table.bytes() as u64, Relaxed);
         self.exit_table.get_or_init(|| table);
@@ -153,9 +163,11 @@ impl Version {
     pub fn frequent_exits(&self) -> impl Iterator<Item = (ExitReason, Site)> {
         let counts = self.exit_counts.take();
         let most = counts.iter().map(|&(_, count)| count).max().unwrap_or(0);
-        counts.into_iter().filter(move |&(_, count)| count >= most / 8).filter_map(|(index, _)| match self.exits().records[index].exit {
-            Exit::Failed { reason, site } => Some((reason, site)),
-            Exit::AfterCallee { .. } => None,
+        counts.into_iter().filter(move |&(_, count)| count >= most / 8).filter_map(|(index, _)| {
+            match self.exits().records[index].exit {
+                Exit::Failed { reason, site } => Some((reason, site)),
+                Exit::AfterCallee { .. } => None,
+            }
         })
     }
 

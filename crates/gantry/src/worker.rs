@@ -38,7 +38,13 @@ struct Queue {
     is_paused: bool,
 }
 
-static QUEUE: Mutex<Queue> = Mutex::new(Queue { waiting: Vec::new(), finished: Vec::new(), has_thread: false, is_busy: false, is_paused: false });
+static QUEUE: Mutex<Queue> = Mutex::new(Queue {
+    waiting: Vec::new(),
+    finished: Vec::new(),
+    has_thread: false,
+    is_busy: false,
+    is_paused: false,
+});
 static CHANGED: Condvar = Condvar::new();
 /// There are outcomes to install, or jobs that a fork has left without a thread.
 static NEEDS_ATTENTION: AtomicBool = AtomicBool::new(false);
@@ -94,7 +100,9 @@ fn generate(job: &mut Job, name: &str) -> Code {
     stats::add_time(Total::CodegenTime, started);
     if let Some((clif, assembly)) = &code.listings {
         let listings = [("Cranelift IR", clif), ("Machine code", assembly)].into_iter().zip(dumps);
-        listings.filter(|&(_, is_wanted)| is_wanted).for_each(|((title, text), _)| eprintln!("== {title} of {name}\n{text}"));
+        listings
+            .filter(|&(_, is_wanted)| is_wanted)
+            .for_each(|((title, text), _)| eprintln!("== {title} of {name}\n{text}"));
     }
     code
 }
@@ -129,7 +137,8 @@ fn ensure_thread(queue: &mut Queue) {
         let (mut all, mut previous) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut previous);
-        queue.has_thread = std::thread::Builder::new().name("gantry".into()).stack_size(THREAD_STACK_BYTES).spawn(work).is_ok();
+        queue.has_thread =
+            std::thread::Builder::new().name("gantry".into()).stack_size(THREAD_STACK_BYTES).spawn(work).is_ok();
         libc::pthread_sigmask(libc::SIG_SETMASK, &previous, std::ptr::null_mut());
     }
 }
@@ -156,7 +165,8 @@ pub fn prepare_for_forks() {
     extern "C" fn before() {
         let mut guard = queue();
         guard.is_paused = true;
-        HELD_FOR_FORK.set(Some(CHANGED.wait_while(guard, |queue| queue.is_busy).unwrap_or_else(PoisonError::into_inner)));
+        HELD_FOR_FORK
+            .set(Some(CHANGED.wait_while(guard, |queue| queue.is_busy).unwrap_or_else(PoisonError::into_inner)));
     }
     extern "C" fn in_parent() {
         HELD_FOR_FORK.take().into_iter().for_each(|mut queue| queue.is_paused = false);

@@ -107,7 +107,9 @@ impl Builder<'_> {
             GetConstant | ConcatArray | PushToArrayKwSplat => self.interpret_in_place(2, 1),
             SplatKw => self.interpret_in_place(2, 2),
             ToRegexp => self.interpret_in_place(insn.count(1), 1),
-            SetSpecial | SetConstant | DefineClass | DefineMethod | DefineSingletonMethod => self.exit(ExitReason::Instruction),
+            SetSpecial | SetConstant | DefineClass | DefineMethod | DefineSingletonMethod => {
+                self.exit(ExitReason::Instruction)
+            }
         }
     }
 

@@ -48,7 +48,9 @@ pub extern "C" fn hash_lookup(hash: Value, key: Value, code: u64) -> Value {
 
 /// Stores under a key that the Hash already has.
 pub extern "C" fn hash_replace(hash: Value, key: Value, code: u64, value: Value) -> Value {
-    let Some(Lookup::Found(slot)) = (flags(hash) & FROZEN == 0).then(|| find_entry(hash, key, code)) else { return Value::UNDEF };
+    let Some(Lookup::Found(slot)) = (flags(hash) & FROZEN == 0).then(|| find_entry(hash, key, code)) else {
+        return Value::UNDEF;
+    };
     slot.set(value);
     if value.is_heap() {
         api::rb_gc_writebarrier(hash, value);

@@ -7,7 +7,9 @@ use crate::entry::{Descriptor, call_code};
 use crate::stats;
 use crate::unit::Unit;
 use gantry_bytecode::*;
-use gantry_cruby::{CapturedBlock, Context, ControlFrame, IseqRef, MethodEntry, api, class_of, elements, kind_of, write_stack};
+use gantry_cruby::{
+    CapturedBlock, Context, ControlFrame, IseqRef, MethodEntry, api, class_of, elements, kind_of, write_stack,
+};
 use gantry_stats::{CachedSend, Counter, SendFallback, Total};
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
 
@@ -52,13 +54,17 @@ impl DispatchSite {
     pub fn new(site: Site, insn: &Insn, reason: SendFallback, detail: Option<Counter>) -> Self {
         use Opcode::*;
         let info = insn.call.as_deref().expect("a call has call data");
-        let unusual = CallFlags::KEYWORDS | CallFlags::KEYWORD_SPLAT | CallFlags::FORWARDING | CallFlags::SUPER | CallFlags::TAIL;
+        let unusual =
+            CallFlags::KEYWORDS | CallFlags::KEYWORD_SPLAT | CallFlags::FORWARDING | CallFlags::SUPER | CallFlags::TAIL;
         let cached = if reason == SendFallback::Megamorphic { CachedSend::Megamorphic } else { CachedSend::Miss };
         let total = |total: Total| Event::Total(total.into());
         let events = [
             vec![total(Total::BuiltinSends)],
             vec![total(Total::CachedSends), Event::At(cached.into(), site)],
-            [total(Total::DynamicSends), Event::At(reason.into(), site)].into_iter().chain(detail.map(Event::Total)).collect(),
+            [total(Total::DynamicSends), Event::At(reason.into(), site)]
+                .into_iter()
+                .chain(detail.map(Event::Total))
+                .collect(),
         ];
         let counters = events.map(|events| events.into_iter().filter_map(stats::slot).collect::<Counters>());
         Self {
@@ -89,7 +95,9 @@ impl DispatchSite {
         if self.flags.contains(CallFlags::SPLAT) {
             let (&array, others) = given.split_last().filter(|&(&array, _)| kind_of(array) == Kinds::ARRAY)?;
             (given, spread) = (others, elements(array));
-            if given.len() + spread.len() > MAX_DIRECT_PARAMS || spread.last().is_some_and(|&last| gantry_cruby::is_keyword_hash(last)) {
+            if given.len() + spread.len() > MAX_DIRECT_PARAMS
+                || spread.last().is_some_and(|&last| gantry_cruby::is_keyword_hash(last))
+            {
                 return None;
             }
         }
@@ -107,7 +115,8 @@ pub extern "C" fn dispatch(context: Context, site: &DispatchSite) -> Value {
     let frame = context.frame();
     let operands = frame.operands(site.pops.into());
     let shortcut = match site.opcode {
-        Opcode::ObjToString => Some(api::rb_vm_objtostring(frame.iseq().0, operands[0], site.call_data)).filter(|&text| text != Value::UNDEF),
+        Opcode::ObjToString => Some(api::rb_vm_objtostring(frame.iseq().0, operands[0], site.call_data))
+            .filter(|&text| text != Value::UNDEF),
         _ => site.has_shortcut.then(|| operators::shortcut(site.opcode, operands)).flatten(),
     };
     if let Some(result) = shortcut {
@@ -116,7 +125,8 @@ pub extern "C" fn dispatch(context: Context, site: &DispatchSite) -> Value {
         return result;
     }
     let call = Call { context, frame, site };
-    if let Some(result) = (site.is_plain && gantry_cruby::is_single_ractor()).then(|| call.directly(operands)).flatten() {
+    if let Some(result) = (site.is_plain && gantry_cruby::is_single_ractor()).then(|| call.directly(operands)).flatten()
+    {
         return result;
     }
     site.count(2);
@@ -147,7 +157,8 @@ impl Call<'_> {
         }
         let handler = match site.block {
             _ if site.flags.contains(CallFlags::BLOCK_ARGUMENT) => {
-                Some(frames::block_handler(self.frame.peek(0), self.frame.env().method_block())).filter(|&handler| handler != Value::UNDEF.0)?
+                Some(frames::block_handler(self.frame.peek(0), self.frame.env().method_block()))
+                    .filter(|&handler| handler != Value::UNDEF.0)?
             }
             Value::FALSE => 0,
             _ => self.frame.block_handler(),
@@ -156,10 +167,18 @@ impl Call<'_> {
     }
 
     #[inline]
-    fn method(self, receiver: Value, mut name: Id, mut sees_private: bool, handler: u64, arguments: &mut Arguments) -> Option<Value> {
+    fn method(
+        self,
+        receiver: Value,
+        mut name: Id,
+        mut sees_private: bool,
+        handler: u64,
+        arguments: &mut Arguments,
+    ) -> Option<Value> {
         let class = class_of(receiver).non_null()?;
         loop {
-            let line = Some(method_cache::find(class, name, arguments.as_slice().len())).filter(|line| line.is_public || sees_private)?;
+            let line = Some(method_cache::find(class, name, arguments.as_slice().len()))
+                .filter(|line| line.is_public || sees_private)?;
             return match line.target {
                 Target::Ruby { descriptor, link, uses_block } if handler == 0 || uses_block => {
                     Some(self.ruby(&descriptor, receiver, link | handler, arguments))
@@ -189,13 +208,20 @@ impl Call<'_> {
         let Some(block) = CapturedBlock::of(handler) else { return self.symbol(handler, arguments) };
         let unit = Unit::of(block.iseq)?;
         let (params, given) = (&unit.params, arguments.as_slice());
-        let entry = unit.main.as_deref().filter(|_| params.size == params.lead && (!block.is_lambda || given.len() == params.lead))?;
+        let entry = unit
+            .main
+            .as_deref()
+            .filter(|_| params.size == params.lead && (!block.is_lambda || given.len() == params.lead))?;
         if !block.is_lambda && given.len() == 1 && params.lead > 0 && !params.single {
             let spread = Some(given[0]).filter(|&array| kind_of(array) == Kinds::ARRAY).map(elements)?;
             let slots = &mut arguments.values[arguments.start..][..params.lead];
-            slots.iter_mut().enumerate().for_each(|(index, slot)| *slot = spread.get(index).copied().unwrap_or(Value::NIL));
+            slots
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, slot)| *slot = spread.get(index).copied().unwrap_or(Value::NIL));
         }
-        let descriptor = entry.descriptor(Value::FALSE, frame_flags::BLOCK | if block.is_lambda { frame_flags::LAMBDA } else { 0 });
+        let descriptor =
+            entry.descriptor(Value::FALSE, frame_flags::BLOCK | if block.is_lambda { frame_flags::LAMBDA } else { 0 });
         let result = self.ruby(&descriptor, block.receiver, block.env.0 | handler_tag::ISEQ, arguments);
         // The Proc owns the environment and the iseq.
         std::hint::black_box(handler);
@@ -204,7 +230,8 @@ impl Call<'_> {
 
     #[inline(never)]
     fn symbol(self, handler: u64, arguments: &mut Arguments) -> Option<Value> {
-        let symbol = Some(Value(handler)).filter(|&symbol| handler & 1 == 0 && gantry_cruby::has_identifier(symbol) && arguments.start == 0)?;
+        let symbol = Some(Value(handler))
+            .filter(|&symbol| handler & 1 == 0 && gantry_cruby::has_identifier(symbol) && arguments.start == 0)?;
         let receiver = arguments.shift()?;
         self.method(receiver, api::rb_sym2id(symbol), false, 0, arguments)
     }
@@ -219,7 +246,15 @@ impl Call<'_> {
     fn ruby(self, descriptor: &Descriptor, receiver: Value, link: u64, arguments: &Arguments) -> Value {
         self.commit();
         let (entry, params) = (descriptor.entry(), arguments.values[arguments.start..].as_ptr());
-        call_code(self.context, entry, entry.code.load(Acquire), receiver, std::ptr::from_ref(descriptor) as u64, link, params)
+        call_code(
+            self.context,
+            entry,
+            entry.code.load(Acquire),
+            receiver,
+            std::ptr::from_ref(descriptor) as u64,
+            link,
+            params,
+        )
     }
 
     fn c(self, entry: MethodEntry, function: u64, receiver: Value, handler: u64, args: &[Value]) -> Value {
@@ -231,7 +266,12 @@ impl Call<'_> {
         (0..).zip([receiver].iter().chain(args)).for_each(|(index, value)| write_stack(base + 8 * index, value.0));
         context.push_frame(IseqRef(Value::FALSE), 0, receiver, top, [entry.0.0, handler, frame_flags::C_METHOD]);
         // SAFETY: the VM chose the invoker for the function's arity, which the cache has checked.
-        let result = unsafe { std::mem::transmute::<u64, Invoker>(entry.invoker()) }(receiver, args.len() as i32, base + 8, function);
+        let result = unsafe { std::mem::transmute::<u64, Invoker>(entry.invoker()) }(
+            receiver,
+            args.len() as i32,
+            base + 8,
+            function,
+        );
         if gantry_cruby::traces_c_calls() {
             api::rb_full_cfunc_return(context.0, result);
             self.frame.pop(1);

@@ -17,7 +17,9 @@ pub extern "C" fn run(context: Context, opcode: Opcode) {
     let (name, count, top) = (Id(first), first as usize, |depth| frame.peek(depth));
     let (pops, result) = match opcode {
         GetIvar => (0, api::rb_vm_getinstancevariable(iseq, frame.receiver(), name, second)),
-        DefinedIvar => (0, if api::rb_ivar_defined(frame.receiver(), name).is_truthy() { Value(third) } else { Value::NIL }),
+        DefinedIvar => {
+            (0, if api::rb_ivar_defined(frame.receiver(), name).is_truthy() { Value(third) } else { Value::NIL })
+        }
         GetClassVariable => (0, api::rb_vm_getclassvariable(iseq, frame.0, name, second)),
         GetConstantPath => (0, api::rb_vm_opt_getconstant_path(context.0, frame.0, first)),
         GetConstant => (2, api::rb_vm_get_ev_const(context.0, top(1), name, top(0))),
@@ -28,7 +30,13 @@ pub extern "C" fn run(context: Context, opcode: Opcode) {
         AnyToString => (2, api::rb_obj_as_string_result(top(0), top(1))),
         ToRegexp => {
             let parts = frame.operands(second as usize);
-            (parts.len(), api::rb_reg_new_ary(api::rb_ary_tmp_new_from_values(Value::FALSE, parts.len(), parts.as_ptr()), first as i32))
+            (
+                parts.len(),
+                api::rb_reg_new_ary(
+                    api::rb_ary_tmp_new_from_values(Value::FALSE, parts.len(), parts.as_ptr()),
+                    first as i32,
+                ),
+            )
         }
         Intern => (1, api::rb_str_intern(top(0))),
         NewArray => (count, new_array(frame.operands(count))),
@@ -37,9 +45,18 @@ pub extern "C" fn run(context: Context, opcode: Opcode) {
         ConcatArray => (2, api::rb_vm_concat_array(top(1), top(0))),
         ConcatToArray => (2, api::rb_vm_concat_to_array(top(1), top(0))),
         PushToArray => (count + 1, api::rb_ary_cat(top(count), frame.operands(count).as_ptr(), count)),
-        PushToArrayKwSplat => (2, if gantry_cruby::hash_size(top(0)) == 0 { top(1) } else { api::rb_ary_push(top(1), top(0)) }),
+        PushToArrayKwSplat => {
+            (2, if gantry_cruby::hash_size(top(0)) == 0 { top(1) } else { api::rb_ary_push(top(1), top(0)) })
+        }
         SplatArray => (1, api::rb_vm_splat_array(Value(first), top(0))),
-        Defined => (1, if api::rb_vm_defined(context.0, frame.0, first, Value(second), top(0)) { Value(third) } else { Value::NIL }),
+        Defined => (
+            1,
+            if api::rb_vm_defined(context.0, frame.0, first, Value(second), top(0)) {
+                Value(third)
+            } else {
+                Value::NIL
+            },
+        ),
         CheckMatch => (2, api::rb_vm_check_match(context.0, top(1), top(0), first)),
         CheckKeyword => (0, Value::boolean(!default_is_computed(frame.env().get(first as u32), second))),
         CheckType => (1, Value::boolean(top(0).is_heap() && gantry_cruby::builtin_type_of(top(0)) == first)),
@@ -94,7 +111,11 @@ fn block_param(context: Context, env: Env, offset: u32) -> Value {
     if env.flags() & frame_flags::MODIFIED_BLOCK_PARAM != 0 {
         return env.get(offset);
     }
-    let block = if env.link() & 1 == 0 { frames::block_proxy(env.link()) } else { api::rb_vm_bh_to_procval(context.0, env.link()) };
+    let block = if env.link() & 1 == 0 {
+        frames::block_proxy(env.link())
+    } else {
+        api::rb_vm_bh_to_procval(context.0, env.link())
+    };
     set_block_param(env, offset, block);
     block
 }

@@ -6,7 +6,12 @@ use gantry_lower::ColdFunctions;
 
 pub fn cold_functions() -> ColdFunctions {
     let address = |function: *const ()| function as u64;
-    ColdFunctions { barrier: address(barrier as _), env_barrier: address(env_barrier as _), box_float: address(box_float as _), allocate: address(allocate as _) }
+    ColdFunctions {
+        barrier: address(barrier as _),
+        env_barrier: address(env_barrier as _),
+        box_float: address(box_float as _),
+        allocate: address(allocate as _),
+    }
 }
 
 extern "C" fn barrier(_: Context, object: Value, value: Value) {

@@ -13,8 +13,15 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 #[derive(Clone, Copy)]
 pub enum Target {
     /// `link` is the environment of a `define_method` block, or zero.
-    Ruby { descriptor: Descriptor, link: u64, uses_block: bool },
-    C { entry: MethodEntry, function: u64 },
+    Ruby {
+        descriptor: Descriptor,
+        link: u64,
+        uses_block: bool,
+    },
+    C {
+        entry: MethodEntry,
+        function: u64,
+    },
     Reader(Id),
     Send,
     ProcCall,
@@ -54,7 +61,9 @@ pub extern "C" fn clear() {
 pub fn find(class: Value, name: Id, argc: usize) -> Line {
     let hash = (class.0 ^ name.0 << 3 ^ argc as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let slot = &CACHE.0[(hash >> (64 - LINES.trailing_zeros())) as usize];
-    let is_hit = |line: &Line| (line.class, line.name, usize::from(line.argc), line.epoch) == (class, name, argc, EPOCH.load(Relaxed));
+    let is_hit = |line: &Line| {
+        (line.class, line.name, usize::from(line.argc), line.epoch) == (class, name, argc, EPOCH.load(Relaxed))
+    };
     slot.get().filter(is_hit).unwrap_or_else(|| fill(slot, class, name, argc))
 }
 
@@ -64,8 +73,12 @@ fn fill(slot: &Cell<Option<Line>>, class: Value, name: Id, argc: usize) -> Line 
     let entry = found.forwarded().map_or(found.for_plain_call(argc), |(entry, _)| entry);
     let target = match entry.body() {
         MethodBody::Ruby { iseq, .. } => ruby_target(entry, iseq, argc, frame_flags::METHOD, 0),
-        MethodBody::Block(Some(Closure { iseq, env })) => ruby_target(entry, iseq, argc, frame_flags::BLOCK_METHOD, env | handler_tag::ISEQ),
-        MethodBody::C { function, arity } => (arity < 0 || arity as usize == argc).then_some(Target::C { entry, function }),
+        MethodBody::Block(Some(Closure { iseq, env })) => {
+            ruby_target(entry, iseq, argc, frame_flags::BLOCK_METHOD, env | handler_tag::ISEQ)
+        }
+        MethodBody::C { function, arity } => {
+            (arity < 0 || arity as usize == argc).then_some(Target::C { entry, function })
+        }
         MethodBody::Reader(name) => (argc == 0).then_some(Target::Reader(name)),
         MethodBody::Send => Some(Target::Send),
         MethodBody::ProcCall => Some(Target::ProcCall),
@@ -73,7 +86,14 @@ fn fill(slot: &Cell<Option<Line>>, class: Value, name: Id, argc: usize) -> Line 
         _ => None,
     };
     let is_public = found.visibility() == Visibility::Public;
-    let line = Line { class, name, argc: argc as u16, epoch: EPOCH.load(Relaxed), is_public, target: target.unwrap_or(Target::Other) };
+    let line = Line {
+        class,
+        name,
+        argc: argc as u16,
+        epoch: EPOCH.load(Relaxed),
+        is_public,
+        target: target.unwrap_or(Target::Other),
+    };
     slot.set(Some(line));
     line
 }
@@ -89,5 +109,9 @@ pub fn plain_entry_pc(params: &Params, argc: usize) -> Option<u32> {
 fn ruby_target(entry: MethodEntry, iseq: Value, argc: usize, flags: u64, link: u64) -> Option<Target> {
     let unit = Unit::ensure(IseqRef(iseq))?;
     let start = Start::Call { pc: plain_entry_pc(&unit.params, argc)?, has_receiver_slot: true };
-    Some(Target::Ruby { descriptor: unit.entry(start)?.descriptor(entry.0, flags), link, uses_block: unit.params.uses_block && link == 0 })
+    Some(Target::Ruby {
+        descriptor: unit.entry(start)?.descriptor(entry.0, flags),
+        link,
+        uses_block: unit.params.uses_block && link == 0,
+    })
 }

@@ -52,6 +52,8 @@ pub fn vm_symbols() -> Vec<&'static str> {
 }
 
 pub fn helper_addresses(seat: &Seat) -> Result<Vec<u64>, String> {
-    let address = |&helper: &Helper| own_function(helper).map_or_else(|| seat.address_of(helper.symbol()), |function| Ok(function as u64));
+    let address = |&helper: &Helper| {
+        own_function(helper).map_or_else(|| seat.address_of(helper.symbol()), |function| Ok(function as u64))
+    };
     Helper::ALL.iter().map(address).collect()
 }

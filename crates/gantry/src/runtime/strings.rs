@@ -47,7 +47,8 @@ pub extern "C" fn compare(a: Value, b: Value) -> i64 {
 
 pub extern "C" fn starts_with(string: Value, prefix: Value) -> Value {
     // In a broken string the prefix might end inside a character.
-    let is_decided = fits(string, prefix) && (!bytes(string).starts_with(bytes(prefix)) || code_range(string) != CODE_RANGE);
+    let is_decided =
+        fits(string, prefix) && (!bytes(string).starts_with(bytes(prefix)) || code_range(string) != CODE_RANGE);
     if is_decided { Value::boolean(bytes(string).starts_with(bytes(prefix))) } else { Value::UNDEF }
 }
 
@@ -67,6 +68,8 @@ pub extern "C" fn set_byte(string: Value, index: usize, byte: i64) -> Value {
 }
 
 pub extern "C" fn ord(string: Value) -> Value {
-    let first = bytes(string).first().filter(|byte| encoding(string) == BINARY || encoding(string) <= US_ASCII && byte.is_ascii());
+    let first = bytes(string)
+        .first()
+        .filter(|byte| encoding(string) == BINARY || encoding(string) <= US_ASCII && byte.is_ascii());
     first.map_or(Value::UNDEF, |&byte| Value::fixnum(byte.into()))
 }
