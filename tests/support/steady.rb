@@ -13,7 +13,7 @@ module Steady
   # Counters repeat only when compilation is synchronous, and settle only with real profiles and no forced exits.
   options = ENV.fetch("GANTRY_OPTS", "")
   CHECKED = defined?(Gantry) && options.include?("--sync") && options.include?("--stats") &&
-            !options.match?(/--stress|--call-threshold/)
+            !options.match?(/--stress|--call-threshold=2\b/)
 
   # The loop is in C, so that it adds nothing to the counters.
   def self.repeat(calls, &) = [nil].cycle(calls, &)

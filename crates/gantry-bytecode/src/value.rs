@@ -25,23 +25,28 @@ impl Value {
     pub const FLONUM_ZERO: Self = Self(0x8000_0000_0000_0002);
     pub const STATIC_SYMBOL_TAG: u64 = 0x0c;
 
+    #[inline]
     pub const fn fixnum(number: i64) -> Self {
         Self(((number << 1) | 1) as u64)
     }
 
+    #[inline]
     pub fn try_fixnum(number: i64) -> Option<Self> {
         (FIXNUM_MIN..=FIXNUM_MAX).contains(&number).then(|| Self::fixnum(number))
     }
 
+    #[inline]
     pub const fn boolean(truth: bool) -> Self {
         if truth { Self::TRUE } else { Self::FALSE }
     }
 
+    #[inline]
     pub const fn as_fixnum(self) -> Option<i64> {
         if self.0 & 1 == 1 { Some(self.0 as i64 >> 1) } else { None }
     }
 
     /// The immediate form of `number`, if it has one.
+    #[inline]
     pub fn flonum(number: f64) -> Option<Self> {
         let bits = number.to_bits();
         let rotated = Self(bits.rotate_left(3) & !3 | 2);
@@ -51,6 +56,7 @@ impl Value {
         }
     }
 
+    #[inline]
     pub fn as_flonum(self) -> Option<f64> {
         (self.0 & 3 == 2).then(|| match self {
             Self::FLONUM_ZERO => 0.0,
@@ -58,15 +64,18 @@ impl Value {
         })
     }
 
+    #[inline]
     pub const fn is_truthy(self) -> bool {
         self.0 & !Self::NIL.0 != 0
     }
 
+    #[inline]
     pub const fn is_heap(self) -> bool {
         self.0 & 7 == 0 && self.0 != 0
     }
 
     /// `None` for the null address.
+    #[inline]
     pub fn non_null(self) -> Option<Self> {
         (self.0 != 0).then_some(self)
     }
@@ -144,11 +153,13 @@ impl Kinds {
     pub const IDENTITY_KEY: Self = Self::FIXNUM.union(Self::SYMBOL).union(Self::BOOLEAN).union(Self::NIL);
 
     /// Whether this is a non-empty subset of `other`.
+    #[inline]
     pub const fn within(self, other: Self) -> bool {
         !self.is_empty() && other.contains(self)
     }
 
     /// Adds the other representations of the same Float or Symbol, which a program cannot tell apart.
+    #[inline]
     pub fn widened(self) -> Self {
         [Self::FLOAT, Self::SYMBOL].into_iter().filter(|&pair| self.intersects(pair)).fold(self, Self::union)
     }

@@ -161,6 +161,8 @@ pub trait Vm {
 
     /// With `argc`, picks the body that the VM uses for that many plain arguments.
     fn find_method(&self, class: Value, name: Id, argc: Option<usize>) -> Method;
+    /// Whether `class.new` allocates and then calls `initialize`, as `Class#new` does.
+    fn has_plain_new(&self, class: Value) -> bool;
     /// The method of the entry `current`, and the one that `super` reaches from it. `None` unless `class`, if
     /// given, has the current method.
     fn find_super_method(&self, current: Value, class: Option<Value>) -> Option<(Method, Method)>;

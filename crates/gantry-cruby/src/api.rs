@@ -117,7 +117,7 @@ symbols! {
         rb_nil_to_s(nil: V) -> V;
         rb_range_new(begin: V, end: V, excludes_end: i32) -> V;
         rb_utf8_str_new(bytes: *const u8, length: usize) -> V;
-        rb_str_plus(a: V, b: V) -> V;
+        rb_str_opt_plus(a: V, b: V) -> V;
         rb_str_concat(string: V, other: V) -> V;
         rb_str_buf_append(string: V, other: V) -> V;
         rb_str_succ(string: V) -> V;
@@ -142,8 +142,7 @@ symbols! {
         rb_ary_plus(a: V, b: V) -> V;
         rb_ary_aref1(array: V, index: V) -> V;
         rb_ary_store(array: V, index: i64, element: V);
-        rb_ary_resize(array: V, length: i64) -> V;
-        rb_ary_set_len(array: V, length: i64);
+        rb_ary_new_capa(capacity: i64) -> V;
         rb_check_array_type(object: V) -> V;
         rb_hash_new() -> V;
         rb_hash_new_with_size(size: usize) -> V;
@@ -191,7 +190,7 @@ symbols! {
         rb_cBasicObject rb_cObject rb_cClass rb_cInteger rb_cFloat
         rb_cSymbol rb_cNilClass rb_cTrueClass rb_cFalseClass rb_cString
         rb_cArray rb_cHash rb_cRange rb_cRegexp rb_cProc
-        rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
+        rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
         ruby_single_main_ractor ruby_vm_redefined_flag ruby_vm_event_flags ruby_vm_c_events_enabled ruby_box_enabled
         rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_allocate_instance rb_class_new_instance_pass_kw
 

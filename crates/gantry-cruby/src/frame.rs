@@ -250,7 +250,9 @@ impl Env {
     /// The block of the method that the environment belongs to.
     #[inline]
     pub fn method_block(self) -> u64 {
-        self.chain().last().map_or(0, Self::link)
+        // A file or class body keeps its `Ruby::Box` there instead.
+        let is_body = |env: &Self| matches!(env.flags() >> 16 & 0x7fff, 0x3333 | 0x4444);
+        self.chain().last().filter(|env| !is_body(env)).map_or(0, Self::link)
     }
 
     /// The `count` locals, in the order of their indices.

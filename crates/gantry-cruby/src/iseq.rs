@@ -166,10 +166,8 @@ impl IseqRef {
         })
     }
 
-    /// Every loop has entries in the catch table, which most iseqs lack.
     pub fn has_loop(self) -> bool {
-        self.field::<u64>(body::CATCH_TABLE) != 0
-            && self.scan().any(|(insn, _)| insn.target().is_some_and(|target| target <= insn.pc))
+        self.scan().any(|(insn, _)| insn.target().is_some_and(|target| target <= insn.pc))
     }
 
     #[inline]

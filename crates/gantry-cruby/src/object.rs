@@ -12,6 +12,7 @@ const SHAPE_FROZEN: u32 = 1 << 25;
 const SHAPE_COMPLEX: u32 = 1 << 27;
 const LARGEST_HEAP: u32 = 4;
 
+#[inline(always)]
 pub fn core(object: Core) -> Value {
     match object {
         Core::Integer => Symbol::rb_cInteger,

@@ -72,7 +72,6 @@ helpers! {
     ArrayWithCapacity "rb_ary_new_capa" ALLOCATES => ARRAY,
     ArrayCopy "rb_ary_resurrect" ALLOCATES => ARRAY,
     ArrayPush "rb_ary_push" RESIZES_ARRAY => ARRAY,
-    ArrayReserve "gantry_array_reserve" RESIZES_ARRAY => ARRAY,
     ArrayPop "rb_ary_pop" RESIZES_ARRAY => Type::ANY,
     ArrayShift "rb_ary_shift" RESIZES_ARRAY => Type::ANY,
     ArrayStore "gantry_array_store" RESIZES_ARRAY => OPTIONAL,

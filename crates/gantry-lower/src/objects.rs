@@ -14,7 +14,7 @@ impl Lowering<'_, '_> {
             Op::Load(field) => return Some(self.load(args[0], self.offset_of(field))),
             Op::Store(Field::Shape) => drop(self.b.ins().istore32(TRUSTED, args[1], args[0], layout.shape)),
             Op::Store(Field::MissingReason) => {
-                drop(self.b.ins().istore8(TRUSTED, args[1], args[0], layout.context_missing_reason))
+                self.b.ins().istore8(TRUSTED, args[1], args[0], layout.context_missing_reason);
             }
             Op::Store(field) => self.store(args[0], self.offset_of(field), args[1]),
             Op::Storage(container) => return Some(self.storage(container, args[0])),

@@ -25,7 +25,7 @@ struct Mode {
 
 const MODES: &[Mode] = &[
     Mode { name: "eager", options: "--strict --validate --sync --call-threshold=2", must_compile: true },
-    Mode { name: "steady", options: "--strict --validate --sync", must_compile: true },
+    Mode { name: "steady", options: "--strict --validate --sync --call-threshold=30", must_compile: true },
     Mode { name: "background", options: "--strict", must_compile: false },
     Mode { name: "stressed", options: "--strict --validate --sync --call-threshold=2 --stress", must_compile: true },
 ];

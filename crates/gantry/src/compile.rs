@@ -24,9 +24,9 @@ const SMALLEST_FRAME_BYTES: u32 = 88;
 /// Counts one interpreted use of an entry that has no code.
 pub fn count_use(unit: &Unit, entry: &Entry) {
     install_finished();
-    if entry.pending.borrow().is_some() {
-        entry.heat.fetch_add(1, Relaxed);
-    } else if entry.countdown.replace(entry.countdown.get().saturating_sub(1)) <= 1 && entry.body.load(Relaxed) == 0 {
+    let is_due = entry.countdown.replace(entry.countdown.get().saturating_sub(1)) <= 1;
+    // A place in the short queue goes to whatever is used next, which is most likely the hottest.
+    if is_due && worker::has_room() && entry.pending.borrow().is_none() && entry.body.load(Relaxed) == 0 {
         unit.shared_entry(entry.start).into_iter().for_each(|entry| request(entry, None));
         // A hot block runs best inlined into its method.
         if unit.kind == IseqKind::Block && matches!(entry.start, Start::Call { .. }) {
@@ -98,10 +98,9 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
     }
     .adopt();
     entry.generation.set(generation + 1);
-    entry.heat.store(if cause.is_some() { jit().call_threshold } else { 0 }, Relaxed);
     let identity = Identity { exit_context: Rc::as_ptr(&version) as u64, token: version.token.get().0 };
     let isa = jit().code.borrow().isa.clone();
-    Ok(Job { number, name: name.into(), hir, identity, environment, isa, heat: entry.heat.clone() })
+    Ok(Job { number, name: name.into(), hir, identity, environment, isa })
 }
 
 #[inline]

@@ -175,6 +175,10 @@ fn hand_over(context: Context, version: &Version, index: usize, caller: ControlF
     if matches!(version.entry.start, Start::Resume { .. }) || outermost.flags() & frame_flags::FINISH != 0 {
         return Value::UNDEF;
     }
+    // A continuation shares an escaped environment, and would find the flag without the call that it belongs to.
+    if outermost.owner().is_some() && api::Symbol::rb_cContinuation.value() != Value::FALSE {
+        entry::unwind(context, false);
+    }
     outermost.set_flags(outermost.flags() | frame_flags::FINISH);
     api::rb_vm_exec(context.0)
 }
@@ -196,7 +200,7 @@ fn learn(version: &Version, index: usize, frame: ControlFrame) {
     let Some(unit) = can_be_avoided(reason).then(|| Unit::ensure(IseqRef(site.iseq))).flatten() else { return };
     profiling::resample(unit, site.pc, frame);
     let (total, generation) = (version.count_exit(index), version.entry.generation.get());
-    let patience = (jit().call_threshold / 2).max(2) << generation.saturating_sub(1).min(12);
+    let patience = (jit().call_threshold() / 2).max(2) << generation.saturating_sub(1).min(12);
     if !total.is_multiple_of(patience) || !version.is_current() || version.entry.pending.borrow().is_some() {
         return;
     }

@@ -12,13 +12,16 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-const DEFAULT_CALL_THRESHOLD: u32 = 30;
+const LOWEST_CALL_THRESHOLD: u32 = 30;
+const HIGHEST_CALL_THRESHOLD: u32 = 600;
+/// The threshold starts to rise with this many warm iseqs.
+const SMALL_PROGRAM_ISEQS: u32 = 100;
 
 pub struct Jit {
-    /// The calls before a method is compiled, and before it is profiled.
-    pub call_threshold: u32,
-    pub profile_threshold: u32,
+    /// The iseqs that are being profiled or have been compiled.
+    pub warm_iseqs: AtomicU32,
     /// The index of each builtin's description, by the serial number of the core library's definition.
     pub builtins: FxHashMap<u64, u16>,
     pub twins: Option<Twins>,
@@ -33,6 +36,20 @@ pub struct Jit {
 unsafe impl Sync for Jit {}
 // SAFETY: as for `Sync`.
 unsafe impl Send for Jit {}
+
+impl Jit {
+    /// The calls before a method is compiled. Much of a large program is only warm while it boots, so the more code
+    /// is warm, the hotter the next must be.
+    pub fn call_threshold(&self) -> u32 {
+        let rise = self.warm_iseqs.load(Relaxed).saturating_sub(SMALL_PROGRAM_ISEQS);
+        options().call_threshold.unwrap_or((LOWEST_CALL_THRESHOLD + rise).min(HIGHEST_CALL_THRESHOLD))
+    }
+
+    /// The calls before a method is profiled.
+    pub fn profile_threshold(&self) -> u32 {
+        (self.call_threshold() / 3).max(1)
+    }
+}
 
 static JIT: OnceLock<Jit> = OnceLock::new();
 
@@ -72,10 +89,8 @@ pub fn start() -> Result<(), String> {
     let seat = gantry_cruby::attach(&runtime::vm_symbols())?;
     let code = CodeSpace::new(&seat)?;
     stats::start()?;
-    let call_threshold = options().call_threshold.unwrap_or(DEFAULT_CALL_THRESHOLD);
     let jit = Jit {
-        call_threshold,
-        profile_threshold: (call_threshold / 3).max(1),
+        warm_iseqs: 0.into(),
         builtins: find_builtins(),
         twins: Twins::compile(),
         code: RefCell::new(code),

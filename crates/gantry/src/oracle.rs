@@ -216,6 +216,12 @@ impl Vm for Oracle<'_> {
         self.describe(self.found(MethodEntry::find(self.retain(class), name)), argc)
     }
 
+    fn has_plain_new(&self, class: Value) -> bool {
+        let function = api::Symbol::rb_class_new_instance_pass_kw.address();
+        let entry = self.found(MethodEntry::find(self.embed(class).1, self.intern("new")));
+        entry.body() == MethodBody::C { function, arity: -1 }
+    }
+
     fn find_super_method(&self, current: Value, class: Option<Value>) -> Option<(Method, Method)> {
         let current = MethodEntry(self.retain(current));
         let next = current

@@ -115,7 +115,7 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     let probe = &unit.sampler.probes[index];
     probe.runs.set(probe.runs.get().saturating_add(1));
     let is_warming =
-        probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold.saturating_mul(ITERATIONS_PER_CALL);
+        probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold().saturating_mul(ITERATIONS_PER_CALL);
     if probe.budget.get() > 0 || is_warming {
         let is_new = unit.update_profile(|profile| sample(unit, frame, probe.opcode, pc, &mut profile.sites[index].1));
         probe.budget.set(probe.budget.get().saturating_sub(1).max(if is_new { MORE_SAMPLES } else { 0 }));

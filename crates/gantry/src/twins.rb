@@ -153,7 +153,6 @@ def reduce
 end
 
 def generate(size)
-  __reserve(size)
   i = 0
   while __less(i, size)
     __push(self, yield(i))

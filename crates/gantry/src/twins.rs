@@ -36,11 +36,7 @@ extern "C" fn add(_: Context, _: Value, _: Value, a: Value, b: Value) -> Value {
 }
 
 extern "C" fn new_array(_: Context, _: Value, _: Value, capacity: Value) -> Value {
-    crate::runtime::array_reserve(gantry_cruby::new_array(&[]), capacity)
-}
-
-extern "C" fn reserve(_: Context, array: Value, _: Value, capacity: Value) -> Value {
-    crate::runtime::array_reserve(array, capacity)
+    api::rb_ary_new_capa(number(capacity))
 }
 
 extern "C" fn push(_: Context, _: Value, _: Value, array: Value, element: Value) -> Value {
@@ -65,14 +61,13 @@ fn methods(file: IseqRef) -> impl Iterator<Item = IseqRef> {
 impl Twins {
     /// `None` if the program has set compile options under which the twins cannot be prepared.
     pub fn compile() -> Option<Self> {
-        let functions: [(&CStr, *const (), i32); 8] = [
+        let functions: [(&CStr, *const (), i32); 7] = [
             (c"__length", length as _, 1),
             (c"__at", at as _, 2),
             (c"__at_or_nil", at as _, 2),
             (c"__less", less as _, 3),
             (c"__add", add as _, 3),
             (c"__new_array", new_array as _, 2),
-            (c"__reserve", reserve as _, 2),
             (c"__push", push as _, 3),
         ];
         let primitives = Vec::from(functions.map(|(name, function, argc)| Primitive {

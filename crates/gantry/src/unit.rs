@@ -39,8 +39,6 @@ pub struct Entry {
     pub countdown: Cell<u32>,
     pub generation: Cell<u32>,
     setbacks: Cell<u32>,
-    /// Uses since the pending compilation was queued.
-    pub heat: Arc<AtomicU32>,
     pub current: RefCell<Option<Rc<Version>>>,
     pub pending: RefCell<Option<Rc<Version>>>,
 }
@@ -62,7 +60,6 @@ impl Entry {
             countdown: countdown.into(),
             generation: 0.into(),
             setbacks: 0.into(),
-            heat: Arc::default(),
             current: None.into(),
             pending: None.into(),
         }))
@@ -77,7 +74,7 @@ impl Entry {
 
     /// Waits longer each time before compiling again.
     pub fn back_off(&self) {
-        self.countdown.set(jit().call_threshold.saturating_mul(1 << self.setbacks.get()));
+        self.countdown.set(jit().call_threshold().saturating_mul(1 << self.setbacks.get()));
         self.setbacks.set((self.setbacks.get() + 1).min(MAX_BACKOFF));
     }
 
@@ -102,7 +99,7 @@ pub struct Unit {
 /// Answers the VM's request for an iseq's entry word, which is the address of its unit.
 pub extern "C" fn entry_word(iseq: IseqRef, is_for_exception: bool) -> u64 {
     let payload = iseq.payload();
-    let wait = jit().profile_threshold - 1;
+    let wait = jit().profile_threshold() - 1;
     if !is_for_exception && payload & !ENV_ESCAPES == 0 && wait > 0 && !iseq.has_loop() {
         iseq.set_payload(payload | HAS_RUN);
         iseq.ask_again_after(wait);
@@ -156,13 +153,13 @@ impl Unit {
             return None;
         }
         let (kind, params, payload) = (iseq.kind(), iseq.params(), iseq.payload());
-        let calls_so_far = if payload & HAS_RUN != 0 { jit().profile_threshold - 1 } else { 0 };
+        let calls_so_far = if payload & HAS_RUN != 0 { jit().profile_threshold() - 1 } else { 0 };
         let start = Start::Call { pc: 0, has_receiver_slot: kind == IseqKind::Method };
         let is_callable = matches!(kind, IseqKind::Method | IseqKind::Block)
             && !params.forwarding
             && params.size <= MAX_DIRECT_PARAMS;
         let main = if is_callable {
-            Some(Entry::new(iseq, start, params.size, jit().call_threshold - calls_so_far)?)
+            Some(Entry::new(iseq, start, params.size, jit().call_threshold() - calls_so_far)?)
         } else {
             None
         };
@@ -183,10 +180,11 @@ impl Unit {
             bytes,
         }));
         let word = std::ptr::from_ref(unit) as u64;
+        jit().warm_iseqs.fetch_add(1, Relaxed);
         iseq.set_payload(word);
         iseq.set_entries(word, entry::resume as *const () as u64);
         // Its blocks may be inlined before they are warm themselves.
-        blocks.into_iter().for_each(|block| drop(Self::ensure(block)));
+        for block in blocks { Self::ensure(block); }
         Some(unit)
     }
 
@@ -195,6 +193,7 @@ impl Unit {
         // SAFETY: `create` made the box, and with its iseq gone nothing refers to it.
         let unit = unsafe { Box::from_raw(word as *mut Self) };
         stats::METADATA_BYTES.fetch_sub(unit.bytes as u64, Relaxed);
+        jit().warm_iseqs.fetch_sub(1, Relaxed);
         for entry in unit.main.iter().chain(&*unit.others.borrow()) {
             (entry.current.take(), entry.pending.take());
         }
@@ -214,7 +213,7 @@ impl Unit {
         let known = self.main.iter().chain(&*self.others.borrow()).find(|entry| entry.start == start).cloned();
         known.or_else(|| {
             let params = if matches!(start, Start::Call { .. }) { self.main.as_ref()?.params } else { 0 };
-            let entry = Entry::new(self.iseq, start, params, jit().call_threshold)?;
+            let entry = Entry::new(self.iseq, start, params, jit().call_threshold())?;
             self.others.borrow_mut().push(entry.clone());
             Some(entry)
         })

@@ -8,8 +8,9 @@ use gantry_lower::{Assembler, Code, Environment, Identity};
 use gantry_options::Dump;
 use gantry_stats::{CompileError, Total};
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
@@ -20,7 +21,6 @@ pub struct Job {
     pub identity: Identity,
     pub environment: Arc<Environment>,
     pub isa: OwnedTargetIsa,
-    pub heat: Arc<AtomicU32>,
 }
 
 pub struct Outcome {
@@ -31,7 +31,7 @@ pub struct Outcome {
 }
 
 struct Queue {
-    waiting: Vec<Job>,
+    waiting: VecDeque<Job>,
     finished: Vec<Outcome>,
     has_thread: bool,
     is_busy: bool,
@@ -39,7 +39,7 @@ struct Queue {
 }
 
 static QUEUE: Mutex<Queue> = Mutex::new(Queue {
-    waiting: Vec::new(),
+    waiting: VecDeque::new(),
     finished: Vec::new(),
     has_thread: false,
     is_busy: false,
@@ -49,6 +49,10 @@ static CHANGED: Condvar = Condvar::new();
 /// There are outcomes to install, or jobs that a fork has left without a thread.
 static NEEDS_ATTENTION: AtomicBool = AtomicBool::new(false);
 
+static WAITING: AtomicUsize = AtomicUsize::new(0);
+
+/// Waiting HIR takes much memory, and may be for code that has gone cold by its turn.
+const MAX_WAITING: usize = 4;
 const THREAD_STACK_BYTES: usize = 16 << 20;
 
 thread_local! {
@@ -109,9 +113,15 @@ fn generate(job: &mut Job, name: &str) -> Code {
 
 pub fn submit(job: Job) {
     let mut queue = queue();
-    queue.waiting.push(job);
+    queue.waiting.push_back(job);
+    WAITING.store(queue.waiting.len(), Relaxed);
     ensure_thread(&mut queue);
     CHANGED.notify_all();
+}
+
+#[inline]
+pub fn has_room() -> bool {
+    WAITING.load(Relaxed) < MAX_WAITING
 }
 
 #[inline]
@@ -147,8 +157,8 @@ fn work() {
     loop {
         let idle = |queue: &mut Queue| queue.waiting.is_empty() || queue.is_paused;
         let mut guard = CHANGED.wait_while(queue(), idle).unwrap_or_else(PoisonError::into_inner);
-        let hottest = (0..guard.waiting.len()).rev().max_by_key(|&index| guard.waiting[index].heat.load(Relaxed));
-        let job = guard.waiting.remove(hottest.expect("the queue is not empty"));
+        let job = guard.waiting.pop_front().expect("the queue is not empty");
+        WAITING.store(guard.waiting.len(), Relaxed);
         guard.is_busy = true;
         drop(guard);
         let outcome = compile(job);

@@ -159,6 +159,7 @@ impl Vm for ToyVm {
             find_super_method(Value, Option<Value>) -> Option<(Method, Method)>;
         }
         "instance variables" {
+            has_plain_new(Value) -> bool;
             initial_shape(Value) -> Option<u32>;
             shape(u32) -> Shape;
             ivar_index(u32, Id) -> Option<u32>;

@@ -91,6 +91,12 @@ impl Builder<'_> {
                 self.refine(value, Type::of(if holds { tested } else { Kinds::ANY - tested }));
             }
             if holds != (insn.opcode == Opcode::BranchUnless) {
+                // An exit at the jump only needs something that takes the same branch again.
+                if tested == Kinds::TRUTHY {
+                    self.pop(1);
+                    let outcome = self.constant(gantry_bytecode::Value::boolean(holds));
+                    self.push(outcome);
+                }
                 self.jump(insn, 1);
             } else {
                 self.pop(1);

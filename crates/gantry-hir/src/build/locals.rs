@@ -130,8 +130,9 @@ impl Builder<'_> {
         if self.scopes[home].iseq.kind == IseqKind::Method {
             return self.f.frames[self.scopes[home].frame].link;
         }
-        let link = self.link_of(home);
-        self.helper(Helper::MethodBlock, &[link])
+        let is_script = self.scopes[home].iseq.kind == IseqKind::Script;
+        let env = if is_script { self.env_of(home, 0) } else { self.link_of(home) };
+        self.helper(Helper::MethodBlock, &[env])
     }
 
     /// The block that the block parameter at `local` stands for, unless the parameter has a value of its own.

@@ -138,15 +138,13 @@ impl Builder<'_> {
     pub(super) fn new_instance(&mut self, insn: &Insn) {
         let info = insn.call.as_deref().expect("a call has call data");
         let (argc, class) = (info.argc, self.peek(info.argc));
-        let uses_class_new =
-            |b: &Self, class: Value| b.is_builtin(b.vm.find_method(b.vm.embed(class).1, info.name, None), "Class#new");
         let known = self.f.as_const(class).or_else(|| self.vm.class_info(self.certain_class(class)?).attached);
         let classes = match known {
-            Some(known) if !uses_class_new(self, known) => return self.jump(insn, 0),
+            Some(known) if !self.vm.has_plain_new(known) => return self.jump(insn, 0),
             Some(known) => Cases::only(known),
             None => self.scope().profile.site(insn.next_pc()).map_or(Cases::none(), |initialize| {
                 Cases::from_profile(&initialize.receivers, |seen| {
-                    Some(seen.class).filter(|&class| uses_class_new(self, class))
+                    Some(seen.class).filter(|&class| self.vm.has_plain_new(class))
                 })
             }),
         };
@@ -158,7 +156,6 @@ impl Builder<'_> {
                 Some(shape) => {
                     b.allocate(Op::NewObject { class: case, shape, capacity: b.vm.shape(shape).embedded_capacity }, &[])
                 }
-                None if case == b.vm.core(Core::Array) => b.new_array(&[]),
                 None => return b.defer(),
             };
             let rest: Vec<Val> = [object, object].into_iter().chain(b.operands(argc).iter().copied()).collect();

@@ -12,6 +12,8 @@ pub(super) fn run(f: &mut Function) {
     let cfg = Cfg::new(f);
     for each in cfg.loops() {
         let written = written_in(f, &each.blocks);
+        let states = f.blocks[each.header].entry_state.into_iter().flat_map(|state| f.chain(state));
+        let frames: Vec<FrameId> = states.map(|state| f.states[state].frame).collect();
         let mut varying = EntitySet::new();
         let mut entry_state = None;
         for &block in &each.blocks {
@@ -19,7 +21,7 @@ pub(super) fn run(f: &mut Function) {
             let always_runs = each.latches.iter().all(|&latch| cfg.dominates(block, latch));
             for insn in std::mem::take(&mut f.blocks[block].insns) {
                 let is_invariant = always_runs && !f[insn].args.iter().any(|&arg| varying.contains(arg));
-                if !is_invariant || !can_move(f[insn].op, written) {
+                if !is_invariant || !can_move(f[insn].op, written, &frames) {
                     varying.insert(insn);
                     f.blocks[block].insns.push(insn);
                     continue;
@@ -37,8 +39,10 @@ pub(super) fn run(f: &mut Function) {
     }
 }
 
-fn can_move(op: Op, written: Heap) -> bool {
+/// `frames` are those that exist before the loop.
+fn can_move(op: Op, written: Heap, frames: &[FrameId]) -> bool {
     match op {
+        Op::FrameEnv(frame) if !frames.contains(&frame) => false,
         Op::Guard { may_hoist, .. } => may_hoist,
         _ => op.effects().is_repeatable && !op.effects().reads.overlaps(written),
     }

@@ -16,13 +16,6 @@ pub extern "C" fn array_store(array: Value, index: i64, element: Value) -> Value
     element
 }
 
-/// `array` is empty.
-pub extern "C" fn array_reserve(array: Value, capacity: Value) -> Value {
-    api::rb_ary_resize(array, capacity.as_fixnum().unwrap_or(0));
-    api::rb_ary_set_len(array, 0);
-    array
-}
-
 pub extern "C" fn array_includes(array: Value, wanted: Value) -> Value {
     let is_plain = |value: Value| kind_of(value).within(Kinds::FIXNUM | Kinds::SYMBOL);
     match elements(array).iter().find(|&&element| element == wanted || !is_plain(element)) {

@@ -9,7 +9,6 @@ pub mod method_cache;
 pub mod operators;
 mod strings;
 
-pub use collections::array_reserve;
 pub use dispatch::DispatchSite;
 pub use frames::block_proxy;
 pub use memory::cold_functions;
@@ -30,7 +29,6 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::CaseOffset => operators::case_offset as _,
         Helper::FixnumPower => operators::fixnum_power as _,
         Helper::ArrayStore => collections::array_store as _,
-        Helper::ArrayReserve => collections::array_reserve as _,
         Helper::ArrayIncludes => collections::array_includes as _,
         Helper::HashNew => collections::hash_new as _,
         Helper::HashLookup => collections::hash_lookup as _,

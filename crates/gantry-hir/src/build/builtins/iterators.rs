@@ -29,12 +29,15 @@ pub(super) const ALL: &[Builtin] = &[
     iterator("Array#count", ARRAY, |b, call, _| b.plain_twin(call, "count")),
     iterator("Array#find Array#detect", ARRAY, |b, call, _| b.plain_twin(call, "find")),
     iterator("Array#index Array#find_index", ARRAY, |b, call, _| b.plain_twin(call, "index")),
-    iterator("Array#initialize", ARRAY, |b, call, args| {
-        let is_new = b.fresh_elements(call.receiver).is_some_and(|elements| elements.is_empty());
-        let size = (is_new && args.len() == 1 && b.wants_twin(call)).then(|| b.index_argument(call, 0))??;
+    iterator("Array.new", Kinds::MODULE, |b, call, args| {
+        let class = b.f.as_const(call.receiver).filter(|&class| class == b.vm.core(Core::Array))?;
+        let initialize = b.vm.find_method(class, b.vm.intern("initialize"), None);
+        let applies = b.is_builtin(initialize, "Array#initialize") && args.len() == 1 && b.wants_twin(call);
+        let size = applies.then(|| b.index_argument(call, 0))??;
         let is_modest = b.compare_word(Cond::Below, size, MAX_RESERVED_ELEMENTS);
         b.check(is_modest, true, ExitReason::Operand);
-        b.enter_twin(call, "generate", None, args.to_vec())
+        let array = b.allocate_with(Helper::ArrayWithCapacity, &[size], Core::Array);
+        b.enter_twin(&Call { receiver: array, ..call.clone() }, "generate", Some(initialize.entry), args.to_vec())
     }),
     iterator("Integer#upto", Kinds::FIXNUM, |b, call, args| {
         let last = (args.len() == 1 && b.wants_twin(call)).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
@@ -153,7 +156,6 @@ impl Builder<'_> {
                 let capacity = self.emit(Op::Untag, &[capacity]);
                 self.allocate_with(Helper::ArrayWithCapacity, &[capacity], Core::Array)
             }
-            ("__reserve", &[array, capacity]) => self.helper(Helper::ArrayReserve, &[array, capacity]),
             ("__push", &[_, array, value]) => self.helper(Helper::ArrayPush, &[array, value]),
             _ => return None,
         })

@@ -34,7 +34,7 @@ const fn builtin(names: &'static str, receiver: Kinds, emit: Emit) -> Builtin {
 
 /// Methods that other descriptions only need to recognize.
 const RECOGNIZED: &[Builtin] =
-    &[builtin("Class#new Hash#default Symbol#to_proc Kernel#respond_to_missing?", Kinds::ANY, |_, _, _| None)];
+    &[builtin("Array#initialize Hash#default Symbol#to_proc Kernel#respond_to_missing?", Kinds::ANY, |_, _, _| None)];
 
 static TABLE: LazyLock<Vec<(&str, Builtin)>> = LazyLock::new(|| {
     let all =
