@@ -17,8 +17,17 @@ bitflags::bitflags! {
         const TAIL = 1 << 7;
         const SUPER = 1 << 8;
         const IMPLICIT_SUPER = 1 << 9;
+        /// The keyword splat is a Hash that nothing else refers to.
+        const OWN_KEYWORD_SPLAT = 1 << 11;
         const FORWARDING = 1 << 13;
         const _ = !0;
+    }
+}
+
+impl CallFlags {
+    /// What the VM tells `method_missing` about a call of an undefined method.
+    pub fn missing_reason(self) -> u8 {
+        (self & (Self::FUNCTION | Self::VARIABLE)).bits() as u8
     }
 }
 
@@ -40,6 +49,30 @@ impl CallInfo {
         let extras = CallFlags::BLOCK_ARGUMENT | CallFlags::FORWARDING;
         self.argc + usize::from(self.flags.intersects(extras))
     }
+}
+
+/// What the method cache needs to know of a call with positional arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CallKey {
+    pub name: Id,
+    pub argc: usize,
+    pub sees_private: bool,
+    pub has_block: bool,
+}
+
+impl CallKey {
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.name.0 << 8 | (self.argc as u64) << 2 | u64::from(self.sees_private) << 1 | u64::from(self.has_block)
+    }
+}
+
+pub const CACHE_HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The line for a pair of words in a cache whose size is a power of two.
+#[inline]
+pub fn cache_index(a: u64, b: u64, lines: usize) -> usize {
+    ((a ^ b).wrapping_mul(CACHE_HASH_FACTOR) >> (64 - lines.trailing_zeros())) as usize
 }
 
 /// The word at the bottom of an environment, which says what kind of frame owns it.

@@ -26,6 +26,8 @@ pub struct Layout {
     pub context_interrupts: i32,
     pub context_interrupt_mask: i32,
     pub context_missing_reason: i32,
+    pub context_thread: i32,
+    pub thread_object: i32,
     pub context_stack_start: i32,
     pub context_stack_size: i32,
 
@@ -92,4 +94,24 @@ pub mod builtin_type {
         (0x0a, Kinds::BIGNUM),
         (0x14, Kinds::DYNAMIC_SYMBOL),
     ];
+}
+
+impl Layout {
+    /// The index of the heap whose slots are the smallest to hold `bytes`.
+    #[inline]
+    pub const fn heap_for(&self, bytes: u32) -> i32 {
+        bytes.div_ceil(self.smallest_slot).next_power_of_two().trailing_zeros() as i32
+    }
+
+    /// The flags of an Array that holds its elements itself.
+    #[inline]
+    pub const fn array_flags(&self, length: usize) -> u64 {
+        builtin_type::ARRAY | self.array.mask as u64 | (length as u64) << self.array_length.shift
+    }
+
+    /// The flags of a Hash whose small table has `pairs` in as many places.
+    #[inline]
+    pub const fn hash_flags(&self, pairs: usize) -> u64 {
+        builtin_type::HASH | (pairs as u64 * 0x11) << self.hash_size.shift
+    }
 }

@@ -143,6 +143,8 @@ pub trait Vm {
     fn float_value(&self, float: Value) -> f64;
     /// The elements of a frozen Array.
     fn frozen_elements(&self, array: Value) -> Option<Vec<Value>>;
+    /// The keys and values of a Hash literal.
+    fn literal_pairs(&self, hash: Value) -> Vec<Value>;
     /// The bounds of a Range, and whether it excludes its end.
     fn range_bounds(&self, range: Value) -> (Value, Value, bool);
     /// The value that a `once` instruction has computed.

@@ -142,7 +142,23 @@ symbols! {
         rb_ary_plus(a: V, b: V) -> V;
         rb_ary_aref1(array: V, index: V) -> V;
         rb_ary_store(array: V, index: i64, element: V);
-        rb_ary_new_capa(capacity: i64) -> V;
+        rb_ary_new_capa(capacity: usize) -> V;
+        rb_ary_replace(array: V, original: V) -> V;
+        rb_str_buf_new(capacity: usize) -> V;
+        rb_ec_str_resurrect(context: u64, string: V, is_chilled: bool) -> V;
+        rb_hash_dup(hash: V) -> V;
+        rb_hash_delete(hash: V, key: V) -> V;
+        rb_hash_key_str(key: V) -> V;
+        rb_st_add_direct_with_hash(table: u64, key: V, value: V, code: u64);
+        hash_foreach_ensure(hash: V) -> V;
+        rb_ivar_set(object: V, name: Id, value: V) -> V;
+        rb_class_allocate_instance(class: V) -> V;
+        rb_obj_copy_ivar(copy: V, original: V);
+        rb_gc_copy_attributes(copy: V, original: V);
+        rb_gc_obj_slot_size(object: V) -> usize;
+        rb_gc_pointer_to_heap_p(address: V) -> bool;
+        rb_thread_current() -> V;
+        rb_vm_yield_with_cfunc(context: u64, block: u64, argc: i32, argv: *const V) -> V;
         rb_check_array_type(object: V) -> V;
         rb_hash_new() -> V;
         rb_hash_new_with_size(size: usize) -> V;
@@ -151,7 +167,6 @@ symbols! {
         rb_hash_aset(hash: V, key: V, value: V) -> V;
         rb_hash_has_key(hash: V, key: V) -> V;
         rb_hash_stlike_lookup(hash: V, key: V, value: &mut V) -> i32;
-        rb_hash_stlike_foreach(hash: V, visit: extern "C" fn(V, V, u64) -> i32, state: u64) -> i32;
         rb_any_hash(key: V) -> u64;
         rb_ident_hash(key: V) -> u64;
         rb_to_hash_type(object: V) -> V;
@@ -192,7 +207,7 @@ symbols! {
         rb_cArray rb_cHash rb_cRange rb_cRegexp rb_cProc
         rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
         ruby_single_main_ractor ruby_vm_redefined_flag ruby_vm_event_flags ruby_vm_c_events_enabled ruby_box_enabled
-        rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_allocate_instance rb_class_new_instance_pass_kw
+        rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_new_instance_pass_kw
 
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::api::{self, Symbol};
 use crate::{Context, LAYOUT, raw};
-use gantry_bytecode::{Value, builtin_type};
+use gantry_bytecode::Value;
 
 /// Runs `body` with no collection under way or able to start.
 pub fn without_gc<T>(body: impl FnOnce() -> T) -> T {
@@ -46,7 +46,9 @@ impl Collector {
         if unsafe { std::ffi::CStr::from_ptr(api::rb_gc_active_gc_name()) } != c"default" {
             return Self::default();
         }
-        Self { flags: Self::find_flags(), allocation_cache: without_gc(Self::find_cache) }
+        let collector = Self { flags: Self::find_flags(), allocation_cache: without_gc(Self::find_cache) };
+        crate::heap::use_collector(collector);
+        collector
     }
 
     fn find_flags() -> Option<u64> {
@@ -71,13 +73,7 @@ impl Collector {
     fn find_cache() -> Option<u64> {
         let allocate = |heap: i32| {
             let bytes = (LAYOUT.smallest_slot << heap) as usize;
-            api::rb_wb_protected_newobj_of(
-                Context::current().0,
-                Value::FALSE,
-                builtin_type::ARRAY | LAYOUT.array.mask as u64,
-                0,
-                bytes,
-            )
+            api::rb_wb_protected_newobj_of(Context::current().0, Value::FALSE, LAYOUT.array_flags(0), 0, bytes)
         };
         pointers(Symbol::ruby_single_main_ractor.value().0, CACHE_IN_RACTOR).find(|&cache| {
             [0, 1].into_iter().all(|heap| {
@@ -86,7 +82,10 @@ impl Collector {
                     let (next, count) = (at(LAYOUT.free_list), at(LAYOUT.allocation_count));
                     let object = allocate(heap);
                     raw::write(object.0, LAYOUT.object_fields, 0u64);
-                    next == Some(object.0) && at(LAYOUT.allocation_count) == count.map(|count| count + 1)
+                    let page = try_read(object.0 & !0xffff).and_then(try_read);
+                    let has_size =
+                        page.is_some_and(|page| usize::from(page as u16) == api::rb_gc_obj_slot_size(object));
+                    has_size && next == Some(object.0) && at(LAYOUT.allocation_count) == count.map(|count| count + 1)
                 })
             })
         })

@@ -55,6 +55,10 @@ impl Context {
         read::<i64>(self.0, LAYOUT.context_stack_size) / 2 - used
     }
 
+    pub fn set_missing_reason(self, reason: u8) {
+        write(self.0, LAYOUT.context_missing_reason, reason);
+    }
+
     pub fn error_info(self) -> Value {
         read(self.0, ERROR_INFO)
     }

@@ -3,10 +3,12 @@
 //! The VM's own lookup may call `eql?` when two hash codes collide. These give up instead.
 
 use crate::api::{self, Symbol};
+use crate::cache::Cache;
 use crate::raw::{read, slice};
-use crate::{LAYOUT, class_of, core, flags, kind_of};
-use gantry_bytecode::{Core, Kinds, Value};
+use crate::{FROZEN, LAYOUT, builtin_type_of, class_of, core, flags, kind_of, strings_are_equal};
+use gantry_bytecode::{Core, Kinds, Value, builtin_type};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lookup<'a> {
@@ -17,60 +19,92 @@ pub enum Lookup<'a> {
 }
 
 /// A table follows the header of its Hash or Set.
-const TABLE: u64 = 24;
+pub(crate) const TABLE: u64 = 24;
+pub(crate) const SMALL_CAPACITY: usize = 8;
+
+/// The hash codes of frozen Strings, by address and number of collections.
+static STRING_CODES: Cache<1024> = Cache::new();
+static COLLECTIONS: AtomicU64 = AtomicU64::new(1);
+
+/// To be called whenever the collector may free or move objects.
+pub fn forget_hash_codes() {
+    COLLECTIONS.fetch_add(1, Relaxed);
+}
 
 #[inline]
 fn is_plain_string(value: Value) -> bool {
     value.is_heap() && class_of(value) == core(Core::String)
 }
 
-/// Whether `key` equals `other`, whose hash code is the same or similar.
+/// Whether the VM hashes and compares `key` without calling its methods.
 #[inline]
-fn matches(key: Value, other: Value, by_identity: bool) -> Option<bool> {
-    match () {
-        _ if key == other => Some(true),
-        _ if by_identity || kind_of(other) != Kinds::STRING => Some(false),
-        _ => is_plain_string(other).then(|| api::rb_str_hash_cmp(key, other) == 0),
+pub fn is_plain_key(key: Value) -> bool {
+    is_plain_string(key) || kind_of(key).within(Kinds::IDENTITY_KEY | Kinds::UNDEF)
+}
+
+/// For a plain key.
+#[inline]
+pub fn hash_code(key: Value) -> u64 {
+    if !is_plain_string(key) || flags(key) & FROZEN == 0 {
+        return api::rb_any_hash(key);
     }
+    let name = (key.0, COLLECTIONS.load(Relaxed));
+    STRING_CODES.get(name).unwrap_or_else(|| STRING_CODES.insert(name, api::rb_any_hash(key)))
+}
+
+/// Whether the plain String `key` equals `other`.
+#[inline]
+fn matches(key: Value, other: Value) -> Option<bool> {
+    let is_equal = other.is_heap() && builtin_type_of(other) == builtin_type::STRING && strings_are_equal(key, other);
+    (!is_equal || is_plain_string(other)).then_some(is_equal)
 }
 
 #[inline]
-fn cell<'a>(address: u64) -> &'a Cell<Value> {
-    &slice(address, 1)[0]
+pub(crate) fn is_small(hash: Value) -> bool {
+    flags(hash) & LAYOUT.hash_size.mask as u64 == 0
 }
 
-/// `code` is the key's hash code, or zero if it is not known yet.
+/// The used places of a small table. A deleted pair has the key `UNDEF`.
 #[inline]
-pub fn find_entry<'a>(hash: Value, key: Value, code: u64) -> Lookup<'a> {
-    let is_small = flags(hash) & LAYOUT.hash_size.mask as u64 == 0;
-    if !is_small {
+pub(crate) fn small_pairs<'a>(hash: Value) -> &'a [[Cell<Value>; 2]] {
+    slice(hash.0 + TABLE + 8, (flags(hash) >> 20 & 0xf) as usize)
+}
+
+/// `code` is the hash code of a plain key, or zero if it is not known yet. A large table fills it in.
+#[inline(always)]
+pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
+    if !is_small(hash) {
         return find_in_table(hash.0 + TABLE, key, code, Table::HASH);
     }
-    let (hints, pairs) = (hash.0 + TABLE, hash.0 + TABLE + 8);
-    let keys = (0..flags(hash) >> 20 & 0xf).map(|index| (index, read::<Value>(pairs + 16 * index, 0)));
-    let found = |index: u64| Lookup::Found(cell(pairs + 16 * index + 8));
-    if kind_of(key).within(Kinds::IDENTITY_KEY) {
-        return keys.into_iter().find(|&(_, other)| other == key).map_or(Lookup::Absent, |(index, _)| found(index));
-    }
-    if !is_plain_string(key) {
+    if *code == 0 && !is_plain_key(key) {
         return Lookup::Undecided;
     }
-    let hint = if code == 0 { api::rb_any_hash(key) } else { code } as u8;
-    for (index, other) in keys.filter(|&(index, _)| read::<u8>(hints + index, 0) == hint) {
-        match matches(key, other, false) {
-            Some(true) => return found(index),
-            Some(false) => {}
-            None => return Lookup::Undecided,
-        }
+    match small_pairs(hash).iter().find(|[other, _]| other.get() == key) {
+        Some([_, value]) => Lookup::Found(value),
+        None if is_plain_string(key) => find_equal_string(hash, key),
+        None => Lookup::Absent,
     }
-    Lookup::Absent
 }
 
-pub fn set_contains(set: Value, key: Value, code: u64) -> Option<bool> {
+/// Comparing a few Strings is quicker than hashing one.
+#[inline(never)]
+fn find_equal_string<'a>(hash: Value, key: Value) -> Lookup<'a> {
+    small_pairs(hash)
+        .iter()
+        .find_map(|[other, value]| verdict(matches(key, other.get()), value))
+        .unwrap_or(Lookup::Absent)
+}
+
+#[inline]
+fn verdict(is_match: Option<bool>, value: &Cell<Value>) -> Option<Lookup<'_>> {
+    is_match.map_or(Some(Lookup::Undecided), |is_match| is_match.then_some(Lookup::Found(value)))
+}
+
+pub fn set_contains(set: Value, key: Value, mut code: u64) -> Option<bool> {
     const IS_EMBEDDED: u64 = 1;
     let data = set.0 + LAYOUT.data_pointer as u64;
     let table = if read::<u64>(set.0, 24) & IS_EMBEDDED != 0 { data } else { read(data, 0) };
-    match find_in_table(table, key, code, Table::SET) {
+    match find_in_table(table, key, &mut code, Table::SET) {
         Lookup::Undecided => None,
         found => Some(found != Lookup::Absent),
     }
@@ -78,41 +112,48 @@ pub fn set_contains(set: Value, key: Value, code: u64) -> Option<bool> {
 
 /// Where the VM's two open-addressing tables differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Table {
+pub(crate) struct Table {
     entry_bytes: u64,
     /// The offset of the range of entries in use, which their address follows.
-    range: i32,
+    pub range: i32,
 }
 
 impl Table {
-    const HASH: Self = Self { entry_bytes: 24, range: 32 };
+    /// The hash code of a deleted entry.
+    pub const DELETED: u64 = !0;
+    pub const HASH: Self = Self { entry_bytes: 24, range: 32 };
     const SET: Self = Self { entry_bytes: 16, range: 24 };
+
+    #[inline]
+    fn hasher(table: u64) -> u64 {
+        read(read(table, 8), 8)
+    }
+
+    pub fn compares_by_identity(table: u64) -> bool {
+        Self::hasher(table) == Symbol::rb_ident_hash.address()
+    }
 }
 
-#[inline]
-fn find_in_table<'a>(table: u64, key: Value, code: u64, kind: Table) -> Lookup<'a> {
-    let hasher: u64 = read(read(table, 8), 8);
-    let is_identity_table = hasher == Symbol::rb_ident_hash.address();
-    let by_identity = is_identity_table || kind_of(key).within(Kinds::IDENTITY_KEY);
-    if !by_identity && !is_plain_string(key) || !is_identity_table && hasher != Symbol::rb_any_hash.address() {
-        return Lookup::Undecided;
-    }
-    let code = match code {
-        _ if is_identity_table => api::rb_ident_hash(key),
-        0 => api::rb_any_hash(key),
-        known => known,
+#[inline(never)]
+fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) -> Lookup<'a> {
+    let by_contents = Table::hasher(table) == Symbol::rb_any_hash.address();
+    *known_code = match *known_code {
+        0 if by_contents && is_plain_key(key) => hash_code(key),
+        known @ 1.. if by_contents => known,
+        // A constant String may stand in for its copy.
+        1.. if is_plain_string(key) => return Lookup::Undecided,
+        _ if Table::compares_by_identity(table) => api::rb_ident_hash(key),
+        _ => return Lookup::Undecided,
     };
-    // All ones marks a deleted entry.
-    let code = if code == !0 { 0 } else { code };
+    let code = if *known_code == Table::DELETED { 0 } else { *known_code };
     let [entry_power, bin_power, bin_size]: [u8; 3] = read(table, 0);
     let [start, end, entries]: [u64; 3] = read(table, kind.range);
     let examine = |index: u64| {
         let entry = entries + index * kind.entry_bytes;
-        match (read::<u64>(entry, 0) == code).then(|| matches(key, read(entry, 8), by_identity))? {
-            Some(true) => Some(Lookup::Found(cell(entry + kind.entry_bytes - 8))),
-            Some(false) => None,
-            None => Some(Lookup::Undecided),
-        }
+        let other: Value = (read::<u64>(entry, 0) == code).then(|| read(entry, 8))?;
+        let is_match =
+            if key != other && by_contents && is_plain_string(key) { matches(key, other) } else { Some(key == other) };
+        verdict(is_match, &slice(entry + kind.entry_bytes - 8, 1)[0])
     };
     let bins = match kind {
         Table::HASH => read(table, 24),

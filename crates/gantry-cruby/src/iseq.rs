@@ -175,10 +175,12 @@ impl IseqRef {
         read(self.code_address() + 8 * u64::from(pc), 8 + 8 * index as i32)
     }
 
-    /// Switches an instruction to or from its profiling variant, unless it is traced.
+    /// Switches an instruction to or from its profiling variant, if it has one and is not traced.
     pub fn set_profiling(self, pc: u32, is_on: bool) {
         let address = self.code_address() + 8 * u64::from(pc);
-        if let (opcode, false) = opcode_of(read(address, 0)) {
+        if let (opcode, false) = opcode_of(read(address, 0))
+            && opcode.is_profiled()
+        {
             write(address, 0, handler(if is_on { profiling_number(opcode) } else { opcode as usize }));
         }
     }
@@ -292,9 +294,13 @@ impl CallData {
 
 /// What an inline constant cache holds, whether other Ractors may see it, and the names on the constant's path.
 pub fn constant_cache(cache: u64) -> Option<(Constant, bool, Vec<Id>)> {
+    const LEXICAL_SCOPE: u64 = 0x101a;
     let entry = read::<Value>(cache, 0).non_null()?;
     let names = (0..).map(|index| read::<Id>(read(cache, 8), 8 * index)).take_while(|&name| name != Id(0));
     let constant = Constant { value: read(entry.0, 8), scope: read::<Value>(entry.0, 16).non_null() };
+    // The cache does not keep its scope alive.
+    let is_scope = |scope: Value| api::rb_gc_pointer_to_heap_p(scope) && crate::flags(scope) & 0xf01f == LEXICAL_SCOPE;
+    constant.scope.is_none_or(is_scope).then_some(())?;
     Some((constant, crate::flags(entry) >> 16 & 1 != 0, names.collect()))
 }
 

@@ -7,22 +7,33 @@
 //! Functions that run Ruby code or raise leave by `longjmp`, so their callers must have nothing left to drop.
 
 pub mod api;
+mod array;
+mod cache;
 mod collector;
 mod frame;
 mod hash;
+mod hash_edit;
+mod heap;
 mod iseq;
+mod ivars;
 mod library;
 mod method;
 mod object;
 mod raw;
 mod seat;
 mod self_check;
+mod string;
 
+pub use array::*;
 pub use collector::{Collector, without_gc};
 pub use frame::{Context, ControlFrame, Env};
-pub use hash::{Lookup, find_entry, set_contains};
+pub use hash::{Lookup, find_entry, forget_hash_codes, hash_code, is_plain_key, set_contains};
+pub use hash_edit::*;
+pub use heap::barrier;
 pub use iseq::{CallData, IseqRef, call_primitive, constant_cache, once_value, primitive, primitive_argc};
+pub use ivars::*;
 pub use method::MethodEntry;
 pub use object::*;
 pub use raw::LAYOUT;
 pub use seat::{Hooks, Seat, attach};
+pub use string::*;

@@ -96,7 +96,7 @@ impl MethodEntry {
         let definition = self.definition();
         match self.kind() {
             0 => MethodBody::Ruby { iseq: read(definition, 8), scope: read(definition, 16) },
-            1 => MethodBody::C { function: read(definition, 8), arity: read(definition, 24) },
+            1 => MethodBody::C { function: self.function(), arity: read(definition, 24) },
             2 => MethodBody::Writer(read(definition, 8)),
             3 => MethodBody::Reader(read(definition, 8)),
             4 => MethodBody::Block(
@@ -117,6 +117,12 @@ impl MethodEntry {
 
     pub fn iseq(self) -> Option<IseqRef> {
         if let MethodBody::Ruby { iseq, .. } = self.body() { Some(IseqRef(iseq)) } else { None }
+    }
+
+    /// Of a C method.
+    #[inline]
+    pub fn function(self) -> u64 {
+        read(self.definition(), 8)
     }
 
     /// The VM's function that calls a C method with an array of arguments, whatever its arity.

@@ -1,15 +1,15 @@
 //! Ruby objects, classes and shapes.
 
 use crate::api::{self, Symbol};
-use crate::raw::{self, CLASS_EXTENSION, read, slice, write};
-use crate::{Env, IseqRef, LAYOUT};
+use crate::raw::{CLASS_EXTENSION, read, write};
+use crate::{Env, IseqRef, LAYOUT, text};
 use gantry_bytecode::{ClassInfo, Core, Id, Kinds, Shape, Value, builtin_type, handler_tag};
 
 pub const FROZEN: u64 = 1 << 11;
 const SINGLETON: u64 = 1 << 13;
 const SHAPE_HEAP_SHIFT: u32 = 22;
 const SHAPE_FROZEN: u32 = 1 << 25;
-const SHAPE_COMPLEX: u32 = 1 << 27;
+pub(crate) const SHAPE_COMPLEX: u32 = 1 << 27;
 const LARGEST_HEAP: u32 = 4;
 
 #[inline(always)]
@@ -65,6 +65,7 @@ pub fn flags(object: Value) -> u64 {
     read(object.0, 0)
 }
 
+#[inline]
 pub fn set_flags(object: Value, flags: u64) {
     write(object.0, 0, flags);
 }
@@ -109,6 +110,17 @@ pub fn is_visible(value: Value) -> bool {
 #[inline]
 pub fn shape_of(value: Value) -> u32 {
     if value.is_heap() { read(value.0, LAYOUT.shape) } else { 0 }
+}
+
+/// Also true of an object that only has an `object_id`.
+#[inline]
+pub fn has_ivars(object: Value) -> bool {
+    shape_of(object) & ((1 << SHAPE_HEAP_SHIFT) - 1 | SHAPE_COMPLEX) != 0
+}
+
+#[inline]
+pub fn has_finalizer(object: Value) -> bool {
+    flags(object) & 1 << 7 != 0
 }
 
 fn embedded_capacity(heap: u32) -> u32 {
@@ -161,50 +173,6 @@ pub fn is_singleton_class(value: Value) -> bool {
 /// The class where a search goes on after the methods of `class` itself; `FALSE` at the end of the chain.
 pub fn next_in_ancestry(class: Value) -> Value {
     read(read::<u64>(class.0, CLASS_EXTENSION + 96), CLASS_EXTENSION + 8)
-}
-
-#[inline]
-pub fn elements<'a>(array: Value) -> &'a [Value] {
-    slice(raw::storage(array.0, LAYOUT.array), raw::length(array.0, LAYOUT.array_length))
-}
-
-#[inline]
-pub fn new_array(elements: &[Value]) -> Value {
-    api::rb_ary_new_from_values(elements.len(), elements.as_ptr())
-}
-
-pub fn new_hash(pairs: &[Value]) -> Value {
-    let hash = api::rb_hash_new_with_size(pairs.len() / 2);
-    api::rb_hash_bulk_insert(pairs.len(), pairs.as_ptr(), hash);
-    hash
-}
-
-#[inline]
-pub fn hash_size(hash: Value) -> usize {
-    raw::length(hash.0, LAYOUT.hash_size)
-}
-
-#[inline]
-pub fn is_keyword_hash(value: Value) -> bool {
-    kind_of(value) == Kinds::HASH && flags(value) & LAYOUT.keyword_hash_flag as u64 != 0
-}
-
-#[inline]
-pub fn bytes<'a>(string: Value) -> &'a [u8] {
-    slice(raw::storage(string.0, LAYOUT.string), read(string.0, LAYOUT.string_length))
-}
-
-/// The string must own its bytes.
-pub fn set_byte(string: Value, index: usize, byte: u8) {
-    write(raw::storage(string.0, LAYOUT.string) + index as u64, 0, byte);
-}
-
-pub fn text(string: Value) -> String {
-    String::from_utf8_lossy(bytes(string)).into_owned()
-}
-
-pub fn new_string(text: &str) -> Value {
-    api::rb_utf8_str_new(text.as_ptr(), text.len())
 }
 
 pub fn intern(name: &str) -> Id {

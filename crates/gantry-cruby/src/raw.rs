@@ -33,6 +33,8 @@ pub const LAYOUT: Layout = Layout {
     context_interrupts: 32,
     context_interrupt_mask: 36,
     context_missing_reason: 145,
+    context_thread: 48,
+    thread_object: 16,
     context_stack_start: 176,
     context_stack_size: 192,
     frame_size: 56,

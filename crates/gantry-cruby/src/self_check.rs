@@ -37,7 +37,8 @@ fn frames() -> bool {
     // The C frame of Gantry's own method is on top.
     let frame = context.frame().caller();
     let iseq = frame.iseq();
-    frame.env().0 == api::rb_get_cfp_ep(frame.0)
+    raw::read::<Value>(raw::read(context.0, LAYOUT.context_thread), LAYOUT.thread_object) == api::rb_thread_current()
+        && frame.env().0 == api::rb_get_cfp_ep(frame.0)
         && iseq.stack_max() == api::rb_get_iseq_body_stack_max(iseq.0)
         && iseq.locals() == api::rb_get_iseq_body_local_table_size(iseq.0)
         && {
@@ -73,8 +74,8 @@ fn classes() -> bool {
 fn hashes() -> bool {
     let hash = api::rb_hash_new();
     (0..300).map(Value::fixnum).all(|key| {
-        let was_absent = find_entry(hash, key, 0) == Lookup::Absent;
+        let was_absent = find_entry(hash, key, &mut 0) == Lookup::Absent;
         api::rb_hash_aset(hash, key, key);
-        was_absent && matches!(find_entry(hash, key, 0), Lookup::Found(slot) if slot.get() == key)
+        was_absent && matches!(find_entry(hash, key, &mut 0), Lookup::Found(slot) if slot.get() == key)
     }) && hash_size(hash) == 300
 }

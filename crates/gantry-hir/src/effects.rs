@@ -80,6 +80,9 @@ impl Effects {
     pub const PURE: Self = Self::reading(Heap::NOTHING);
     /// Makes an object, and so may collect garbage.
     pub const ALLOCATES: Self = Self { is_removable: true, ..Self::writing(Heap::STORAGE) };
+    /// Makes an object that may share the storage of its operand, which then changes its flags.
+    pub const SHARES: Self =
+        Self { is_removable: true, ..Self::writing(Heap::ARRAY_HEADER.with(Heap::STRINGS).with(Heap::STORAGE)) };
     /// Runs unaudited code, which needs the VM frames to be complete.
     pub const ANYTHING: Self = Self::writing(Heap::ALL);
     const PINNED: Self = Self::writing(Heap::NOTHING);
@@ -106,7 +109,7 @@ impl Op {
             IsKind(_) | Compare(_) | FloatCompare(_) | Not | Either | Tag | Untag | Unbox | Fixnum(_)
             | Overflows(_) | Int(_) | FloatArith(_) | IntToFloat | FloatToInt | Select | BoxBool => Effects::PURE,
             HasClass { is_stable: true, .. } | InheritsFrom { .. } | IsProc { .. } => Effects::PURE,
-            HasClass { .. } | IsBlock(_) | IsKeywordHash | IsTracingAllocations | FrameEnv(_) => {
+            HasClass { .. } | IsBlock(_) | IsKeywordHash | IsTracingAllocations | FrameEnv(_) | FindMethod(_) => {
                 Effects::reading(Heap::REST)
             }
             HasShape(_) => Effects::reading(Heap::SHAPE),
@@ -121,11 +124,12 @@ impl Op {
             Length(_) => Effects::reading(Heap::HASHES),
             // These allocate only where they end up, which `place_boxes` decides with the storage in mind.
             BoxFloat | BlockProxy => Effects::VOLATILE,
-            NewObject { .. } | NewArray | NewHash | NewRange { .. } => Effects::ALLOCATES,
+            NewObject { .. } | NewArray | NewHash { .. } | NewString { .. } | NewRange { .. } => Effects::ALLOCATES,
             Param | Refine(_) | Buffer | IsInterrupted | IsStackLow | FrameSelf => Effects::VOLATILE,
-            CallLeaf { .. } => Effects { is_removable: true, ..Effects::writing(Heap::STORAGE | Heap::STRINGS) },
+            CallLeaf { mutates: false, .. } => Effects::SHARES,
+            CallLeaf { mutates: true, .. } => Effects::writing(Heap(!Heap::IVARS.0)),
             Helper(helper) => helper.effects(),
-            CallC { .. } | CallDirect(_) | CallSelf { .. } => Effects::ANYTHING,
+            CallC { .. } | CallFound | CallDirect(_) | CallSelf { .. } => Effects::ANYTHING,
             _ => Effects::PINNED,
         }
     }

@@ -291,7 +291,9 @@ impl Function {
             BoxBool => Type::of(Kinds::BOOLEAN),
             NewObject { class, .. } => Type::instance(Kinds::OBJECT, class),
             NewArray => Type::instance(Kinds::ARRAY, self.array_class),
-            NewHash => Type::of(Kinds::HASH),
+            NewHash { .. } => Type::of(Kinds::HASH),
+            NewString { .. } => Type::of(Kinds::STRING),
+            Load(Field::ThreadObject) => Type::of(Kinds::OTHER),
             NewRange { .. } => Type::of(Kinds::OTHER),
             Helper(helper) => helper.result(),
             CallSelf { .. } => Type::of(Kinds::all()),
@@ -307,6 +309,7 @@ impl Function {
             | FrameSelf
             | CallC { .. }
             | CallLeaf { .. }
+            | CallFound
             | CallDirect(_) => Type::ANY,
             Word(_)
             | CalleeMethod
@@ -322,6 +325,7 @@ impl Function {
             | Length(_)
             | LoadElement(_)
             | Buffer
+            | FindMethod(_)
             | FrameEnv(_) => Type::WORD,
             Store(_)
             | StoreElement(_)

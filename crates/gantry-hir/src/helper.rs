@@ -20,10 +20,11 @@ const READS_STRINGS: Effects = Effects::reading(Heap::STRINGS);
 const READS_HASHES: Effects = Effects::reading(Heap::HASHES.with(Heap::STRINGS));
 const READS_IVARS: Effects = Effects::reading(Heap::IVARS.with(Heap::SHAPE));
 const RESIZES_ARRAY: Effects = Effects::writing(Heap::ARRAY_HEADER.with(Heap::ELEMENTS).with(Heap::STORAGE));
+const CHANGES_HASH: Effects = Effects::writing(Heap::HASHES);
+/// A String key may become shared with the frozen copy that is stored.
+const RESIZES_HASH: Effects = Effects::writing(Heap::HASHES.with(Heap::STRINGS).with(Heap::STORAGE));
 const RESIZES_STRING: Effects = Effects::writing(Heap::STRINGS.with(Heap::STORAGE));
-/// Makes an object that may share the storage of its operand, which then changes its flags.
-const SHARES: Effects =
-    Effects { is_removable: true, ..Effects::writing(Heap::ARRAY_HEADER.with(Heap::STRINGS).with(Heap::STORAGE)) };
+const SHARES: Effects = Effects::SHARES;
 
 macro_rules! helpers {
     ($($variant:ident $symbol:literal $effects:expr => $result:expr,)*) => {
@@ -58,20 +59,23 @@ helpers! {
     UsesClassNew "gantry_uses_class_new" Effects::writing(Heap::STORAGE) => Type::WORD,
     CaseOffset "gantry_case_offset" READS_STRINGS => Type::WORD,
     BlockProxy "gantry_block_proxy" ALLOCATES => Type::ANY,
+    BlockEntry "gantry_block_entry" READS_REST => Type::WORD,
 
-    IvarGet "rb_attr_get" READS_IVARS => Type::ANY,
+    IvarGet "gantry_get_ivar" READS_IVARS => Type::ANY,
+    IvarSet "gantry_set_ivar" Effects::writing(Heap::IVARS.with(Heap::SHAPE).with(Heap::STORAGE)) => OPTIONAL,
+    Duplicate "gantry_duplicate" SHARES => OPTIONAL,
     IvarDefined "rb_ivar_defined" READS_IVARS => BOOLEAN,
     GenericFields "rb_obj_fields" Effects::reading(Heap::STORAGE) => Type::WORD,
     GrowFields "rb_ensure_iv_list_size" Effects::writing(Heap::STORAGE) => Type::NONE,
     ClassOf "rb_obj_class" PURE => Type::of(Kinds::MODULE),
     IsKindOf "rb_obj_is_kind_of" READS_REST => BOOLEAN,
     FiberLocal "rb_thread_local_aref" READS_REST => Type::ANY,
-    CurrentThread "rb_thread_current" READS_REST => Type::of(Kinds::OTHER),
 
     ArrayNew "rb_ary_new_from_values" ALLOCATES => ARRAY,
-    ArrayWithCapacity "rb_ary_new_capa" ALLOCATES => ARRAY,
-    ArrayCopy "rb_ary_resurrect" ALLOCATES => ARRAY,
-    ArrayPush "rb_ary_push" RESIZES_ARRAY => ARRAY,
+    ArrayWithCapacity "gantry_array_with_capacity" ALLOCATES => ARRAY,
+    ArrayCopy "gantry_array_copy" SHARES => ARRAY,
+    ArrayPush "gantry_array_push" RESIZES_ARRAY => ARRAY,
+    ArrayConcat "rb_ary_concat" RESIZES_ARRAY => ARRAY,
     ArrayPop "rb_ary_pop" RESIZES_ARRAY => Type::ANY,
     ArrayShift "rb_ary_shift" RESIZES_ARRAY => Type::ANY,
     ArrayStore "gantry_array_store" RESIZES_ARRAY => OPTIONAL,
@@ -83,18 +87,29 @@ helpers! {
     HashLookup "gantry_hash_lookup" READS_HASHES => OPTIONAL,
     HashGet "rb_hash_aref" ANYTHING => Type::ANY,
     HashSet "rb_hash_aset" ANYTHING => Type::ANY,
-    HashReplace "gantry_hash_replace" Effects::writing(Heap::HASHES) => OPTIONAL,
+    HashStore "gantry_hash_store" RESIZES_HASH => OPTIONAL,
+    HashDelete "gantry_hash_delete" CHANGES_HASH => OPTIONAL,
+    HashWithout "gantry_hash_without" ALLOCATES => HASH,
+    HashMerge "gantry_hash_merge" SHARES => OPTIONAL,
+    HashMark "gantry_hash_mark" Effects::writing(Heap::REST) => HASH,
+    HashBeginIteration "gantry_hash_begin_iteration" CHANGES_HASH => BOOLEAN,
+    HashEndIteration "gantry_hash_end_iteration" CHANGES_HASH => Type::ANY,
+    HashNextPlace "gantry_hash_next_place" READS_HASHES => Type::FIXNUM,
+    HashEntryPart "gantry_hash_entry_part" READS_HASHES => Type::ANY,
     SetIncludes "gantry_set_includes" READS_HASHES => OPTIONAL,
     RangeNew "rb_range_new" ALLOCATES => Type::of(Kinds::OTHER),
 
-    StringLiteral "rb_ec_str_resurrect" SHARES => STRING,
+    StringLiteral "gantry_string_copy" SHARES => STRING,
     StringCopy "rb_str_dup_m" SHARES => STRING,
     StringConcat "rb_str_concat_literals" ANYTHING => STRING,
+    StringJoin "gantry_string_join" ALLOCATES => OPTIONAL,
     StringAppend "gantry_string_append" RESIZES_STRING => OPTIONAL,
-    StringEqual "rb_str_equal" READS_STRINGS => BOOLEAN,
+    StringEqual "gantry_string_equal" READS_STRINGS => BOOLEAN,
     StringCompare "gantry_string_compare" READS_STRINGS => Type::WORD,
     StringStartsWith "gantry_string_starts_with" READS_STRINGS => OPTIONAL,
     StringEndsWith "gantry_string_ends_with" READS_STRINGS => OPTIONAL,
+    StringIncludes "gantry_string_includes" READS_STRINGS => OPTIONAL,
+    StringToSymbol "gantry_string_to_symbol" SHARES => OPTIONAL,
     StringLength "rb_str_length" READS_STRINGS => Type::FIXNUM,
     StringSlice "rb_str_substr_two_fixnums" SHARES => Type::of(Kinds::STRING.union(Kinds::NIL)),
     StringByteSlice "rb_str_byte_substr" SHARES => Type::of(Kinds::STRING.union(Kinds::NIL)),

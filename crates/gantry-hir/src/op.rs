@@ -103,12 +103,17 @@ pub enum Field {
     BlockEnv,
     /// Relative to the execution context: why `method_missing` was called.
     MissingReason,
+    /// Relative to the execution context, and then to what that gives.
+    Thread,
+    ThreadObject,
 }
 
 /// Bits of `Field::Flags`.
 pub mod flag {
     pub const FROZEN: i64 = 1 << 11;
     pub const SHARED: i64 = 1 << 12;
+    /// Set while at least 64 iterations over a Hash are under way.
+    pub const HASH_IS_DEEPLY_ITERATED: i64 = 1 << 31;
     pub const HASH_HAS_DEFAULT_PROC: i64 = 1 << 14;
 }
 
@@ -229,8 +234,16 @@ pub enum Op {
         capacity: u32,
     },
     NewArray,
-    /// [key, value, ...] with distinct Symbol keys.
-    NewHash,
+    /// [key, value, ...] with distinct constant keys. `hints` has the low bytes of the first eight hash codes.
+    NewHash {
+        hints: u64,
+        /// As by `ruby2_keywords`.
+        is_marked: bool,
+    },
+    /// [literal]
+    NewString {
+        is_chilled: bool,
+    },
     /// [begin, end] of fixnums.
     NewRange {
         excludes_end: bool,
@@ -265,7 +278,13 @@ pub enum Op {
     /// [arguments...] A C function that may allocate but runs no Ruby code and raises nothing.
     CallLeaf {
         function: u64,
+        /// Unless set, it changes nothing that Ruby code can see.
+        mutates: bool,
     },
+    /// [receiver] The descriptor of the Ruby method that the method cache has for a call with this key, or zero.
+    FindMethod(u64),
+    /// [self, descriptor, handler or environment, parameters...]
+    CallFound,
     /// [self, handler or environment, parameters...]
     CallDirect(Callee),
     /// [self, parameters...] Recursion without VM frames; `UNDEF` if the callee exited. `bytes` is the VM stack that
@@ -316,7 +335,10 @@ impl Op {
 
     /// Allocations that an exit can make instead.
     pub fn is_allocation(self) -> bool {
-        matches!(self, Op::NewObject { .. } | Op::NewArray | Op::NewHash | Op::NewRange { .. })
+        matches!(
+            self,
+            Op::NewObject { .. } | Op::NewArray | Op::NewHash { .. } | Op::NewString { .. } | Op::NewRange { .. }
+        )
     }
 }
 

@@ -29,8 +29,10 @@ impl Function {
             },
             Op::InheritsFrom { class, .. } if ty.class == Some(class) => Some(true),
             Op::HasShape(_) | Op::InheritsFrom { .. } => excludes(Kinds::HEAP),
-            Op::IsKeywordHash if self.definition(args[0]).op == Op::NewHash => Some(false),
-            Op::IsKeywordHash => excludes(Kinds::HASH),
+            Op::IsKeywordHash => match self.definition(args[0]).op {
+                Op::NewHash { is_marked, .. } => Some(is_marked),
+                _ => excludes(Kinds::HASH),
+            },
             Op::Not => self.as_bool(args[0]).map(|truth| !truth),
             Op::Either => args.iter().any(|&arg| self.as_bool(arg) == Some(true)).then_some(true),
             Op::Compare(cond) => self.decide_comparison(cond, args[0], args[1]),

@@ -2,11 +2,14 @@
 
 use crate::assemble::external_name;
 use crate::lowering::{Lowering, machine_type};
+use crate::{FrameHeader, METHOD_CACHE_LINE_BYTES, METHOD_CACHE_LINES, MethodCacheLine};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, ExtFuncData, InstBuilder, Signature};
 use cranelift_codegen::isa::CallConv;
-use gantry_bytecode::Value;
+use gantry_bytecode::{CACHE_HASH_FACTOR, Kinds, Value};
 use gantry_hir::{Helper, Op, Repr, Val};
+use std::mem::offset_of;
 
 pub(crate) fn signature(call_conv: CallConv, words: usize, has_result: bool) -> Signature {
     Signature {
@@ -29,11 +32,16 @@ impl Lowering<'_, '_> {
         let helper = |helper: Helper| self.environment.helpers[helper as usize];
         Some(match data.op {
             Op::Helper(which) => self.call(helper(which), &args, data.ty.repr),
-            Op::CallC { function } | Op::CallLeaf { function } => self.call(function, &args, Repr::Value),
+            Op::CallC { function } | Op::CallLeaf { function, .. } => self.call(function, &args, Repr::Value),
             Op::BlockProxy => self.call(helper(Helper::BlockProxy), &args, Repr::Value),
-            Op::NewHash => {
+            Op::NewHash { is_marked, .. } => {
                 let args = [self.word(args.len() as u64), self.buffer(&args)];
-                self.call(helper(Helper::HashNew), &args, Repr::Value)
+                let hash = self.call(helper(Helper::HashNew), &args, Repr::Value);
+                if is_marked { self.call(helper(Helper::HashMark), &[hash], Repr::Value) } else { hash }
+            }
+            Op::NewString { is_chilled } => {
+                args.push(self.word(is_chilled.into()));
+                self.call(helper(Helper::StringLiteral), &args, Repr::Value)
             }
             Op::NewRange { excludes_end } => {
                 args.push(self.word(excludes_end.into()));
@@ -41,14 +49,15 @@ impl Lowering<'_, '_> {
             }
             Op::Buffer => self.buffer(&args),
             Op::CallDirect(callee) => {
-                let (descriptor, signature) =
-                    (self.word(callee.descriptor), self.b.import_signature(ruby_signature(args.len() - 2)));
-                args.insert(1, descriptor);
+                args.insert(1, self.word(callee.descriptor));
                 let slot = self.word(callee.code_slot);
-                let code = self.load(slot, 0);
-                let call = self.b.ins().call_indirect(signature, code, &args);
-                self.b.inst_results(call)[0]
+                self.call_ruby(slot, &args)
             }
+            Op::CallFound => {
+                let slot = self.load(args[1], size_of::<FrameHeader>() as i32);
+                self.call_ruby(slot, &args)
+            }
+            Op::FindMethod(key) => self.find_method(args[0], data.operand_kinds[0], key),
             // A frameless function gets the VM stack that is left where others get their descriptor.
             Op::CallSelf { bytes } => {
                 let room = self.b.ins().iadd_imm_s(self.params[1], -i64::from(bytes));
@@ -67,6 +76,33 @@ impl Lowering<'_, '_> {
             }
             op => unreachable!("{op} is no call"),
         })
+    }
+
+    fn call_ruby(&mut self, code_slot: ir::Value, args: &[ir::Value]) -> ir::Value {
+        let (signature, code) = (self.b.import_signature(ruby_signature(args.len() - 3)), self.load(code_slot, 0));
+        let call = self.b.ins().call_indirect(signature, code, args);
+        self.b.inst_results(call)[0]
+    }
+
+    /// See `cache_index`.
+    fn find_method(&mut self, receiver: ir::Value, kinds: Kinds, key: u64) -> ir::Value {
+        type Line = MethodCacheLine<FrameHeader>;
+        let probe = |l: &mut Self, miss| {
+            l.leave_unless_heap(receiver, kinds, miss);
+            let (class, key) = (l.load(receiver, l.layout.class), l.word(key));
+            let mixed = l.b.ins().bxor(class, key);
+            let hash = l.b.ins().imul_imm_s(mixed, CACHE_HASH_FACTOR as i64);
+            let index = l.b.ins().ushr_imm_u(hash, 64 - i64::from(METHOD_CACHE_LINES.trailing_zeros()));
+            let offset = l.b.ins().imul_imm_s(index, METHOD_CACHE_LINE_BYTES as i64);
+            let line = l.b.ins().iadd_imm_s(offset, l.environment.method_cache as i64);
+            for (field, expected) in [(offset_of!(Line, class), class), (offset_of!(Line, direct_key), key)] {
+                let cached = l.load(line, field as i32);
+                let is_same = l.b.ins().icmp(IntCC::Equal, cached, expected);
+                l.leave_if(is_same, false, miss);
+            }
+            l.b.ins().iadd_imm_s(line, offset_of!(Line, descriptor) as i64)
+        };
+        self.with_slow_path(I64, probe, |l| l.word(0))
     }
 
     fn import(&mut self, address: u64, signature: Signature) -> ir::FuncRef {

@@ -49,6 +49,8 @@ pub struct Environment {
     pub checkpoint: u64,
     /// The addresses that a direct call instruction reaches.
     pub reach: Range<u64>,
+    /// The address of the first [`MethodCacheLine`].
+    pub method_cache: u64,
     /// The address of the set of events being traced.
     pub traced_events: u64,
     /// The addresses of the collector's flags and the Ractor's allocation cache, if they can be used inline.
@@ -68,10 +70,23 @@ pub struct Identity {
     pub token: u64,
 }
 
-/// The start of what `Callee::descriptor` points to.
+/// The start of a descriptor. The address of the word that holds the callee's code follows it.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct FrameHeader {
     pub method: u64,
     pub flags: u64,
+}
+
+pub const METHOD_CACHE_LINES: usize = 2048;
+pub const METHOD_CACHE_LINE_BYTES: usize = 64;
+
+/// The start of a line of the method cache.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct MethodCacheLine<Descriptor> {
+    pub class: u64,
+    /// The call's key if its arguments, and a nil after them, are the method's parameters; else zero.
+    pub direct_key: u64,
+    pub descriptor: Descriptor,
 }

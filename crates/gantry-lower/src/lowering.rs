@@ -2,6 +2,7 @@
 
 use crate::calls::ruby_signature;
 use crate::exits::Exits;
+use crate::objects::SMALL_HASH_PAIRS;
 use crate::{Environment, ExitTable, FrameHeader, Identity};
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, TrapCode};
@@ -220,6 +221,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             | Overflows(_) | Int(_) | FloatArith(_) | IntToFloat | FloatToInt => {
                 return Some(self.lower_arithmetic(insn));
             }
+            NewHash { .. } if data.args.len() <= 2 * SMALL_HASH_PAIRS => return self.lower_memory(insn),
             Load(_)
             | Store(_)
             | Storage(_)
@@ -239,7 +241,10 @@ impl<'a, 'f> Lowering<'a, 'f> {
             | CallSelf { .. }
             | Checkpoint
             | BlockProxy
-            | NewHash
+            | NewHash { .. }
+            | NewString { .. }
+            | FindMethod(_)
+            | CallFound
             | NewRange { .. }
             | Buffer
             | KeepAlive => return self.lower_call(insn),

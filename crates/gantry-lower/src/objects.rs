@@ -7,6 +7,9 @@ use cranelift_codegen::ir::{self, InstBuilder};
 use gantry_bytecode::{Kinds, LengthLayout, StorageLayout, Value, builtin_type, frame_flags};
 use gantry_hir::{Container, Element, Field, Op, Val};
 
+/// The pairs that a Hash holds in itself.
+pub(crate) const SMALL_HASH_PAIRS: usize = 8;
+
 impl Lowering<'_, '_> {
     pub fn lower_memory(&mut self, insn: Val) -> Option<ir::Value> {
         let (data, args, layout) = (&self.hir[insn], self.operands(insn), self.layout);
@@ -47,9 +50,19 @@ impl Lowering<'_, '_> {
                 return Some(self.allocate(class, builtin_type::OBJECT | u64::from(shape) << 32, capacity, &args));
             }
             Op::NewArray => {
+                return Some(self.allocate(
+                    self.hir.array_class,
+                    layout.array_flags(args.len()),
+                    args.len() as u32,
+                    &args,
+                ));
+            }
+            Op::NewHash { hints, is_marked } => {
                 let flags =
-                    builtin_type::ARRAY | (layout.array.mask | (args.len() as i64) << layout.array_length.shift) as u64;
-                return Some(self.allocate(self.hir.array_class, flags, args.len() as u32, &args));
+                    layout.hash_flags(args.len() / 2) | if is_marked { layout.keyword_hash_flag as u64 } else { 0 };
+                let fields = [&[self.word(Value::NIL.0), self.word(hints)], &args[..]].concat();
+                let class = data.ty.class.expect("an allocation has a class");
+                return Some(self.allocate(class, flags, 2 + 2 * SMALL_HASH_PAIRS as u32, &fields));
             }
             Op::Count { address, amount } => {
                 let address = self.word(address);
@@ -75,6 +88,8 @@ impl Lowering<'_, '_> {
             Field::ProcBlock => layout.data_pointer,
             Field::BlockSelf => layout.block_words[0],
             Field::BlockEnv => layout.block_words[1],
+            Field::Thread => layout.context_thread,
+            Field::ThreadObject => layout.thread_object,
             Field::Shape | Field::MissingReason => unreachable!("{field:?} is not a word"),
         }
     }
@@ -163,7 +178,7 @@ impl Lowering<'_, '_> {
     fn allocate(&mut self, class: Value, flags: u64, capacity: u32, fields: &[ir::Value]) -> ir::Value {
         let layout = self.layout;
         let bytes = layout.object_fields as u32 + 8 * capacity;
-        let heap = bytes.div_ceil(layout.smallest_slot).next_power_of_two().trailing_zeros() as i32;
+        let heap = layout.heap_for(bytes);
         let through_runtime = |l: &mut Self| {
             let class = l.word(class.0);
             l.cold_call_with_cell(l.environment.cold.allocate, class, u64::from(layout.smallest_slot << heap))

@@ -48,6 +48,7 @@ impl CodeSpace {
             } else {
                 0..0
             },
+            method_cache: runtime::method_cache::address(),
             traced_events: api::Symbol::ruby_vm_event_flags.address(),
             collector_flags: collector.flags,
             allocation_cache: collector.allocation_cache,

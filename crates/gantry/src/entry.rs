@@ -20,6 +20,8 @@ pub struct Descriptor {
 }
 
 impl Descriptor {
+    pub const NONE: Self = Self { header: FrameHeader { method: 0, flags: 0 }, entry: std::ptr::null() };
+
     #[inline]
     pub fn entry(&self) -> &Entry {
         // SAFETY: whoever holds a descriptor keeps its iseq alive, and with it the unit that owns the entry.
@@ -72,7 +74,7 @@ pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64
     let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else {
         return Value::UNDEF;
     };
-    let (env, pc) = (frame.env(), unit.iseq.pc_of(frame.pc()));
+    let (env, pc) = (frame.env(), ((frame.pc() - unit.code_address) / 8) as u32);
     let flags = env.flags();
     if unit.main.is_none() {
         return take_over(context, unit, frame);

@@ -122,7 +122,9 @@ impl Rebuilder<'_> {
                 match allocation.1 {
                     Op::NewObject { class, shape, .. } => gantry_cruby::new_object(class, shape, &parts),
                     Op::NewRange { excludes_end } => api::rb_range_new(parts[0], parts[1], excludes_end.into()),
-                    Op::NewHash => gantry_cruby::new_hash(&parts),
+                    Op::NewHash { is_marked: false, .. } => gantry_cruby::new_hash(&parts),
+                    Op::NewHash { .. } => gantry_cruby::mark_as_keywords(gantry_cruby::new_hash(&parts)),
+                    Op::NewString { is_chilled } => gantry_cruby::copy_string(parts[0], is_chilled),
                     _ => gantry_cruby::new_array(&parts),
                 }
             }

@@ -20,8 +20,8 @@ pub const HOOKS: Hooks = Hooks {
     invalidate_no_singleton_class: singleton_class_made,
     tracing_invalidate_all: tracing_enabled,
     before_ractor_spawn: ractor_starts,
-    root_mark: method_cache::clear,
-    root_update_references: method_cache::clear,
+    root_mark: forget_addresses,
+    root_update_references: forget_addresses,
     iseq_mark: unit::mark,
     // All that the JIT refers to is pinned, and stays alive as long as it is referred to.
     iseq_update_references: ignore,
@@ -31,6 +31,11 @@ pub const HOOKS: Hooks = Hooks {
 };
 
 extern "C" fn ignore() {}
+
+extern "C" fn forget_addresses() {
+    method_cache::clear();
+    gantry_cruby::forget_hash_codes();
+}
 
 extern "C" fn method_changed(entry: Value) {
     method_cache::clear();
@@ -65,6 +70,7 @@ extern "C" fn tracing_enabled() {
 }
 
 extern "C" fn ractor_starts() {
+    method_cache::clear();
     locked(|| {
         if jit().code.borrow_mut().prepare_for_ractors() {
             assumptions::end_all(Invalidation::Ractor);

@@ -79,7 +79,13 @@ impl<'a> Oracle<'a> {
             body: entry.body(),
             visibility: found.visibility(),
             original_name: entry.original_name(),
-            owner: if is_plain_owner { found.defined_class() } else { Value::FALSE },
+            owner: if is_plain_owner {
+                found.defined_class()
+            } else if entry == found {
+                found.owner()
+            } else {
+                Value::FALSE
+            },
             builtin,
         }
     }
@@ -111,15 +117,13 @@ impl Vm for Oracle<'_> {
     }
 
     fn case_table(&self, table: Value) -> Vec<(Value, u32)> {
-        extern "C" fn collect(key: Value, offset: Value, cases: u64) -> i32 {
-            // SAFETY: the state is the vector below, which outlives the iteration.
-            unsafe { &mut *(cases as *mut Vec<(Value, u32)>) }
-                .extend(offset.as_fixnum().map(|offset| (key, offset as u32)));
-            0
-        }
-        let mut cases = Vec::new();
-        api::rb_hash_stlike_foreach(table, collect, (&raw mut cases) as u64);
-        cases
+        let pairs = self.literal_pairs(table);
+        pairs.chunks(2).filter_map(|pair| Some((pair[0], pair[1].as_fixnum()? as u32))).collect()
+    }
+
+    fn literal_pairs(&self, hash: Value) -> Vec<Value> {
+        let next = |(place, _): &(usize, _)| gantry_cruby::next_entry(hash, place + 1);
+        std::iter::successors(gantry_cruby::next_entry(hash, 0), next).flat_map(|(_, pair)| pair).collect()
     }
 
     fn core(&self, object: Core) -> Value {
@@ -144,8 +148,8 @@ impl Vm for Oracle<'_> {
     }
 
     fn key_hash(&self, key: Value) -> Option<u64> {
-        let is_fixed_string = kind_of(key) == Kinds::STRING && gantry_cruby::flags(key) & gantry_cruby::FROZEN != 0;
-        (is_fixed_string || kind_of(key).within(Kinds::IDENTITY_KEY)).then(|| api::rb_any_hash(key))
+        let is_fixed = kind_of(key) != Kinds::STRING || gantry_cruby::flags(key) & gantry_cruby::FROZEN != 0;
+        (is_fixed && gantry_cruby::is_plain_key(key)).then(|| gantry_cruby::hash_code(key))
     }
 
     fn float_value(&self, float: Value) -> f64 {
@@ -204,8 +208,7 @@ impl Vm for Oracle<'_> {
     }
 
     fn ivar_index(&self, shape: u32, name: Id) -> Option<u32> {
-        let mut index = 0;
-        api::rb_shape_get_iv_index(shape, name, &mut index).then_some(index.into())
+        gantry_cruby::ivar_index(shape, name)
     }
 
     fn shape_with_ivar(&self, class: Value, shape: u32, name: Id) -> u32 {

@@ -42,7 +42,7 @@ impl Sampler {
         let backward = |insn: &Insn| insn.target().filter(|&target| target <= insn.pc).map(|target| target..insn.pc);
         let loops: Vec<Range<u32>> = insns.iter().filter_map(backward).take(u16::MAX.into()).collect();
         let (mut probes, mut profile) = (Vec::new(), Profile { is_collecting: true, ..Profile::default() });
-        for insn in insns.iter().filter(|insn| insn.opcode.is_profiled()) {
+        for insn in insns.iter().filter(|insn| insn.opcode.is_profiled() || insn.opcode == Opcode::InvokeSuper) {
             let around = (0..).zip(&loops).filter(|(_, range)| range.contains(&insn.pc));
             let in_loop = around.min_by_key(|(_, range)| range.len()).map(|(index, _)| index);
             probes.push(Probe { opcode: insn.opcode, in_loop, runs: 0.into(), budget: SAMPLES.into() });
@@ -69,7 +69,12 @@ impl Sampler {
 /// Asks an instruction for more samples, and for those of the frame that is about to run it.
 pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
     let Some(index) = unit.profile.borrow().site_index(pc) else { return sample_frame(unit, frame) };
-    let budget = &unit.sampler.probes[index].budget;
+    let Probe { opcode, budget, .. } = &unit.sampler.probes[index];
+    // `super` reports nothing itself, so exits are its only source of samples.
+    if !opcode.is_profiled() && frame.iseq() == unit.iseq && unit.iseq.pc_of(frame.pc()) == pc {
+        unit.update_profile(|profile| sample(unit, frame, *opcode, pc, &mut profile.sites[index].1));
+        return sample_frame(unit, frame);
+    }
     budget.set(budget.get().max(MORE_SAMPLES));
     unit.iseq.set_profiling(pc, true);
 }
@@ -179,7 +184,9 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
             .filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand))
             .map(|&name| Detail::Name(name)),
         spread.map(|elements| Detail::SplatLength(elements.len() as u32)),
-        keyword_splat.map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
+        keyword_splat
+            .or(spread.and_then(<[_]>::last).filter(|&&last| gantry_cruby::is_keyword_hash(last)))
+            .map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
     ];
     let mut is_new = !is_yield && sample_receiver(unit, receiver, site);
     for detail in details.into_iter().flatten().filter(|&detail| site.details.record(detail)) {

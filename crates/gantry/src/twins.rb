@@ -193,3 +193,32 @@ def inject_range(i, last, memo)
   end
   memo
 end
+
+def each_pair
+  has_begun = __begin_iteration
+  place = -1
+  yield [__entry_part(place, 0), __entry_part(place, 1)] while __less(-1, place = __next_place(place))
+  self
+ensure
+  __end_iteration(has_begun)
+end
+
+def each_key
+  has_begun = __begin_iteration
+  place = -1
+  yield __entry_part(place, 0) while __less(-1, place = __next_place(place))
+  self
+ensure
+  __end_iteration(has_begun)
+end
+
+def each_value
+  has_begun = __begin_iteration
+  place = -1
+  yield __entry_part(place, 1) while __less(-1, place = __next_place(place))
+  self
+ensure
+  __end_iteration(has_begun)
+end
+
+def yield_value(value) = yield(value)

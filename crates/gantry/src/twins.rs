@@ -1,5 +1,6 @@
 //! Loads the Ruby twins of C iterators, and gives the interpreter their primitives.
 
+use crate::runtime::collections;
 use gantry_bytecode::{Opcode, Value};
 use gantry_cruby::{CallData, Context, IseqRef, api, elements, intern, name_of, new_string, without_gc};
 use rustc_hash::FxHashMap;
@@ -36,11 +37,41 @@ extern "C" fn add(_: Context, _: Value, _: Value, a: Value, b: Value) -> Value {
 }
 
 extern "C" fn new_array(_: Context, _: Value, _: Value, capacity: Value) -> Value {
-    api::rb_ary_new_capa(number(capacity))
+    gantry_cruby::array_with_capacity(number(capacity) as usize)
 }
 
 extern "C" fn push(_: Context, _: Value, _: Value, array: Value, element: Value) -> Value {
-    api::rb_ary_push(array, element)
+    gantry_cruby::push(array, element)
+}
+
+extern "C" fn begin_iteration(_: Context, hash: Value, _: Value) -> Value {
+    collections::hash_begin_iteration(hash)
+}
+
+extern "C" fn end_iteration(_: Context, hash: Value, _: Value, has_begun: Value) -> Value {
+    collections::hash_end_iteration(hash, has_begun)
+}
+
+extern "C" fn next_place(_: Context, hash: Value, _: Value, place: Value) -> Value {
+    collections::hash_next_place(hash, place)
+}
+
+extern "C" fn entry_part(_: Context, hash: Value, _: Value, place: Value, part: Value) -> Value {
+    collections::hash_entry_part(hash, place, part)
+}
+
+/// Turns the calls in `body` and its clauses into primitives. `None` if one is not the plain call of a primitive.
+fn link(body: IseqRef, primitives: &'static [(&CStr, Primitive)]) -> Option<()> {
+    body.hide_from_tracing(None);
+    for (insn, _) in
+        body.scan().filter(|(insn, _)| insn.opcode.call_operand().is_some() && insn.opcode != Opcode::InvokeBlock)
+    {
+        let name =
+            (insn.opcode == Opcode::SendWithoutBlock).then(|| name_of(CallData(insn.operands[0]).summary().0))?;
+        let (_, primitive) = primitives.iter().find(|(known, _)| known.to_bytes() == name.as_bytes())?;
+        body.rewrite(insn.pc, Opcode::InvokeBuiltin, &[std::ptr::from_ref(primitive) as u64]);
+    }
+    body.decode().children().try_for_each(|clause| link(IseqRef(clause), primitives))
 }
 
 pub struct Twins {
@@ -61,7 +92,7 @@ fn methods(file: IseqRef) -> impl Iterator<Item = IseqRef> {
 impl Twins {
     /// `None` if the program has set compile options under which the twins cannot be prepared.
     pub fn compile() -> Option<Self> {
-        let functions: [(&CStr, *const (), i32); 7] = [
+        let functions: [(&CStr, *const (), i32); 11] = [
             (c"__length", length as _, 1),
             (c"__at", at as _, 2),
             (c"__at_or_nil", at as _, 2),
@@ -69,28 +100,20 @@ impl Twins {
             (c"__add", add as _, 3),
             (c"__new_array", new_array as _, 2),
             (c"__push", push as _, 3),
+            (c"__begin_iteration", begin_iteration as _, 1),
+            (c"__end_iteration", end_iteration as _, 2),
+            (c"__next_place", next_place as _, 2),
+            (c"__entry_part", entry_part as _, 3),
         ];
-        let primitives = Vec::from(functions.map(|(name, function, argc)| Primitive {
-            function,
-            argc,
-            index: 0,
-            name: name.as_ptr(),
-        }))
-        .leak();
+        let describe = |(name, function, argc): (&'static CStr, _, _)| {
+            (name, Primitive { function, argc, index: 0, name: name.as_ptr() })
+        };
+        let primitives = &*Vec::from(functions.map(describe)).leak();
         without_gc(|| {
             let mut bodies = FxHashMap::default();
             for body in methods(compile(include_str!("twins.rb"))) {
                 api::rb_gc_register_mark_object(body.0);
-                body.hide_from_tracing(None);
-                for (insn, _) in body
-                    .scan()
-                    .filter(|(insn, _)| insn.opcode.call_operand().is_some() && insn.opcode != Opcode::InvokeBlock)
-                {
-                    let name = (insn.opcode == Opcode::SendWithoutBlock)
-                        .then(|| name_of(CallData(insn.operands[0]).summary().0))?;
-                    let index = functions.iter().position(|(known, ..)| known.to_bytes() == name.as_bytes())?;
-                    body.rewrite(insn.pc, Opcode::InvokeBuiltin, &[(&raw const primitives[index]) as u64]);
-                }
+                link(body, primitives)?;
                 bodies.insert(body.label(), body);
             }
             let binary = api::rb_iseq_ibf_dump(compile("def outer = nil").0, Value::NIL);

@@ -5,7 +5,7 @@ use crate::jit::{jit, locked};
 use crate::profiling::Sampler;
 use crate::version::Version;
 use crate::{stats, version};
-use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value};
+use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value, frame_flags};
 use gantry_cruby::{IseqRef, api};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -20,6 +20,8 @@ const FLAGS: u64 = 7;
 /// Doubles the wait after each failure or invalidation, up to this often.
 const MAX_BACKOFF: u32 = 16;
 
+/// Compiled code finds `code` at the start.
+#[repr(C)]
 pub struct Entry {
     /// What a call jumps to: the current version's code, or else a stub.
     pub code: AtomicU64,
@@ -90,6 +92,10 @@ pub struct Unit {
     pub locals: u32,
     /// For an ordinary call without optional arguments.
     pub main: Option<Rc<Entry>>,
+    /// For running it as a literal block, and a bit for each number of values that it then takes as they are.
+    pub block_descriptor: Descriptor,
+    pub plain_yields: u16,
+    pub code_address: u64,
     others: RefCell<Vec<Rc<Entry>>>,
     pub profile: RefCell<Arc<Profile>>,
     pub sampler: Sampler,
@@ -168,7 +174,16 @@ impl Unit {
         let bytes = size_of::<(Self, Entry, Profile)>() + size_of_val(&*profile.sites) + sampler.bytes();
         stats::METADATA_BYTES.fetch_add(bytes as u64, Relaxed);
         let profile = Arc::new(profile).into();
+        let block_descriptor =
+            main.as_ref().map_or(Descriptor::NONE, |main| main.descriptor(Value::FALSE, frame_flags::BLOCK));
+        let takes = |argc: &usize| {
+            params.size == params.lead && params.lead <= argc + 1 && !(*argc == 1 && params.lead > 0 && !params.single)
+        };
+        let plain_yields = (0..MAX_DIRECT_PARAMS).filter(takes).map(|argc| 1 << argc).sum();
         let unit = Box::leak(Box::new(Self {
+            block_descriptor,
+            plain_yields,
+            code_address: iseq.code_address(),
             iseq,
             kind,
             params,
@@ -184,7 +199,9 @@ impl Unit {
         iseq.set_payload(word);
         iseq.set_entries(word, entry::resume as *const () as u64);
         // Its blocks may be inlined before they are warm themselves.
-        for block in blocks { Self::ensure(block); }
+        for block in blocks {
+            Self::ensure(block);
+        }
         Some(unit)
     }
 

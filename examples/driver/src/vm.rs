@@ -149,6 +149,7 @@ impl Vm for ToyVm {
         }
         "heap literals" {
             key_hash(Value) -> Option<u64>;
+            literal_pairs(Value) -> Vec<Value>;
             frozen_elements(Value) -> Option<Vec<Value>>;
             range_bounds(Value) -> (Value, Value, bool);
             once_value(u64) -> Option<Value>;

@@ -3,19 +3,20 @@
 use super::Builder;
 use super::cases::{Cases, Miss};
 use super::frames::Binding;
+use super::keywords::Keywords;
 use crate::*;
-use gantry_bytecode::{CallFlags, CallInfo, Detail, KeywordParams, Kinds, Params, Value};
+use gantry_bytecode::{CallFlags, CallInfo, Core, Detail, Kinds, MethodBody, Params, Value};
 use gantry_stats::{ArgumentFeature, ExitReason, SendFallback};
 
 /// The longest splat that is spread at compile time.
 const MAX_SPLAT: u32 = 16;
-/// With more keywords the VM records the computed defaults in a Hash.
-const MAX_KEYWORDS: usize = 31;
+/// Each length gets its own copy of the call.
+const MAX_SPLAT_LENGTHS: usize = 4;
 
 #[derive(Clone, Default)]
 pub(super) struct Arguments {
     pub positional: Vec<Val>,
-    pub keywords: Vec<(Value, Val)>,
+    pub keywords: Keywords,
 }
 
 /// Whether missing and surplus arguments are errors.
@@ -33,37 +34,51 @@ impl Builder<'_> {
     /// Spreads the splats among `values`, and runs `then` for each profiled length. `then` ends its path.
     pub(super) fn spread(&mut self, info: &CallInfo, values: &[Val], then: &dyn Fn(&mut Self, Arguments)) {
         let (positional, named) = values.split_at(values.len() - info.keywords.len());
-        let keywords = info.keywords.iter().copied().zip(named.iter().copied()).collect();
+        let keywords = Keywords::Named(info.keywords.iter().copied().zip(named.iter().copied()).collect());
         let mut arguments = Arguments { positional: positional.to_vec(), keywords };
-        if info.flags.contains(CallFlags::KEYWORD_SPLAT) {
-            let hash = arguments.positional.pop().expect("a keyword splat is an argument");
-            let Some(keywords) = self.keyword_splat(hash) else {
-                return self.reject_arguments(ArgumentFeature::KeywordSplat);
-            };
-            arguments.keywords = keywords;
+        if !info.flags.contains(CallFlags::KEYWORD_SPLAT) {
+            return self.spread_positional(info.flags, arguments, then);
         }
-        if !info.flags.contains(CallFlags::SPLAT) {
+        let hash = arguments.positional.pop().expect("a keyword splat is an argument");
+        self.spread_keywords(hash, info.flags.contains(CallFlags::OWN_KEYWORD_SPLAT), &|b, keywords| {
+            b.spread_positional(info.flags, Arguments { keywords, ..arguments.clone() }, then);
+        });
+    }
+
+    fn spread_positional(&mut self, flags: CallFlags, mut arguments: Arguments, then: &dyn Fn(&mut Self, Arguments)) {
+        if !flags.contains(CallFlags::SPLAT) {
             return then(self, arguments);
         }
         let array = arguments.positional.pop().expect("a splat is an argument");
-        let may_end_in_keywords = !info.flags.intersects(CallFlags::KEYWORDS | CallFlags::KEYWORD_SPLAT);
+        let may_end_in_keywords = !flags.intersects(CallFlags::KEYWORDS | CallFlags::KEYWORD_SPLAT);
         let with_elements = |b: &mut Self, elements: Vec<Val>| {
-            if let Some(&last) = elements.last().filter(|_| may_end_in_keywords) {
-                let is_flagged = b.emit(Op::IsKeywordHash, &[last]);
-                b.check(is_flagged, false, ExitReason::SplatShape);
+            let followed_by = |more: &[Val]| [&arguments.positional, more].concat();
+            if let Some((&last, others)) = elements.split_last().filter(|_| may_end_in_keywords) {
+                let is_marked = b.emit(Op::IsKeywordHash, &[last]);
+                let as_keywords = |b: &mut Self| {
+                    b.spread_keywords(last, false, &|b, keywords| {
+                        then(b, Arguments { positional: followed_by(others), keywords })
+                    });
+                };
+                if b.f.as_bool(is_marked).is_none() && !b.has_seen_keyword_splat() {
+                    b.check(is_marked, false, ExitReason::SplatShape);
+                } else if !b.when(is_marked, as_keywords) {
+                    return;
+                }
             }
-            let mut arguments = arguments.clone();
-            arguments.positional.extend(elements);
-            then(b, arguments);
+            then(b, Arguments { positional: followed_by(&elements), keywords: arguments.keywords.clone() });
         };
         if let Some(elements) = self.fresh_elements(array) {
             return with_elements(self, elements);
         }
+        if self.lacks_samples(ExitReason::SplatShape) {
+            return self.exit(ExitReason::SplatShape);
+        }
         let short = |detail| if let Detail::SplatLength(length @ ..=MAX_SPLAT) = detail { Some(length) } else { None };
         let mut lengths =
             self.site_profile().map_or(Cases::none(), |profile| Cases::from_profile(&profile.details, short));
-        lengths.is_incomplete |= lengths.list.len() > 3;
-        lengths.list.truncate(3);
+        lengths.is_incomplete |= lengths.list.len() > MAX_SPLAT_LENGTHS;
+        lengths.list.truncate(MAX_SPLAT_LENGTHS);
         self.scope_mut().fallback = Some((SendFallback::Arguments, Some(ArgumentFeature::Splat.into())));
         self.expect_kinds(array, Kinds::ARRAY);
         let length = self.emit(Op::Length(Container::Array), &[array]);
@@ -104,27 +119,6 @@ impl Builder<'_> {
         self.leading_elements(array, count)
     }
 
-    fn keyword_splat(&mut self, hash: Val) -> Option<Vec<(Value, Val)>> {
-        if let Some(pairs) = self.fresh_pairs(hash) {
-            return Some(pairs);
-        }
-        if !self.ty(hash).is(Kinds::NIL) {
-            let emptiness =
-                |detail| if let Detail::KeywordSplatIsEmpty(is_empty) = detail { Some(is_empty) } else { None };
-            let [(true, _)] = self.site_profile()?.details.ranked(emptiness)[..] else { return None };
-            self.expect_kinds(hash, Kinds::HASH);
-            let size = self.emit(Op::Length(Container::Hash), &[hash]);
-            let is_empty = self.compare_word(Cond::Eq, size, 0);
-            self.check(is_empty, true, ExitReason::SplatShape);
-        }
-        Some(Vec::new())
-    }
-
-    pub(super) fn keyword_hash(&mut self, keywords: &[(Value, Val)]) -> Val {
-        let pairs: Vec<Val> = keywords.iter().flat_map(|&(name, value)| [self.constant(name), value]).collect();
-        self.allocate(Op::NewHash, &pairs)
-    }
-
     pub(super) fn bind(
         &mut self,
         params: &Params,
@@ -137,17 +131,15 @@ impl Builder<'_> {
             if params.rejects_keywords {
                 return Err(ArgumentFeature::Mismatch);
             }
-            if params.ruby2_keywords {
-                return Err(ArgumentFeature::KeywordSplat);
-            }
-            positional.push(self.keyword_hash(&keywords));
+            positional.push(self.keyword_hash(&keywords, params.ruby2_keywords));
         }
         let required = params.lead + params.post.len();
         let most = params.rest.map_or(required + params.optional(), |_| usize::MAX);
+        let mut spread_rest = None;
         if arity == Arity::Loose {
             let spreads = (required > 0 || params.optional() > 1) && !params.single && !(takes_keywords && most == 1);
             if spreads && positional.len() == 1 && keywords.is_empty() {
-                positional = self.spread_block_argument(params, positional[0])?;
+                (positional, spread_rest) = self.spread_block_argument(params, positional[0])?;
             } else if spreads && positional.len() == 1 && !takes_keywords {
                 return Err(ArgumentFeature::Destructuring);
             }
@@ -162,59 +154,53 @@ impl Builder<'_> {
         let surplus = positional.split_off(positional.len().min(params.lead + params.optional()));
         locals[..positional.len()].copy_from_slice(&positional);
         if takes_keywords {
-            let unknown = match &params.keywords {
-                Some(declared) => self.bind_keywords(declared, keywords, &mut locals)?,
-                None => keywords,
-            };
-            match params.keyword_rest {
-                Some(index) => locals[index] = self.keyword_hash(&unknown),
-                None if unknown.is_empty() => {}
-                None => return Err(ArgumentFeature::Mismatch),
-            }
+            self.bind_keywords(params, keywords, &mut locals)?;
         }
         if let Some(index) = params.rest {
-            locals[index] = self.allocate(Op::NewArray, &surplus);
+            locals[index] = spread_rest.unwrap_or_else(|| self.new_array(&surplus));
         }
         let pc = params.optional_pcs.get(positional.len() - params.lead).copied().unwrap_or(0);
         Ok(Binding { pc, params: locals, forwarded: None })
     }
 
-    fn spread_block_argument(&mut self, params: &Params, value: Val) -> Result<Vec<Val>, ArgumentFeature> {
+    /// The arguments that a block makes of a lone one, and its rest parameter if that is not among them.
+    fn spread_block_argument(
+        &mut self,
+        params: &Params,
+        value: Val,
+    ) -> Result<(Vec<Val>, Option<Val>), ArgumentFeature> {
         if let Some(elements) = self.fresh_elements(value) {
-            return Ok(elements);
+            return Ok((elements, None));
         }
-        let seen = self.site_profile().map_or(Kinds::ARRAY, |profile| profile.arguments[0]) & self.ty(value).kinds;
-        if params.size != params.lead || !seen.contains(Kinds::ARRAY) {
+        let seen =
+            self.site_profile().map_or(Kinds::ARRAY, |profile| profile.arguments[0].widened()) & self.ty(value).kinds;
+        if let Some(case) = self
+            .class_of_kinds(seen)
+            .or(self.known_class(value))
+            .filter(|case| case.kinds != Kinds::ARRAY && !self.may_respond(case.class, "to_ary"))
+        {
+            let (has_class, ty) = self.has_class(value, case);
+            self.check_type(has_class, ExitReason::GuardType, value, ty);
+            return Ok((vec![value], None));
+        }
+        if params.size != params.lead + params.rest.iter().count() || !seen.contains(Kinds::ARRAY) {
             return Err(ArgumentFeature::Destructuring);
         }
-        Ok(self.destructure(value, params.lead))
+        let leading = self.destructure(value, params.lead);
+        let rest = params.rest.map(|_| {
+            let (lead, length) = (self.word(params.lead as u64), self.emit(Op::Length(Container::Array), &[value]));
+            let choices = [self.compare(Cond::Lt, length, lead), length, lead];
+            let start = self.emit(Op::Select, &choices);
+            let rest = self.allocate_with(Helper::ArraySlice, &[value, start, length], Core::Array);
+            self.emit(Op::Refine(Type::of(Kinds::ARRAY)), &[rest])
+        });
+        Ok((leading, rest))
     }
 
-    /// Gives the keywords that `declared` does not name.
-    fn bind_keywords(
-        &mut self,
-        declared: &KeywordParams,
-        mut given: Vec<(Value, Val)>,
-        locals: &mut [Val],
-    ) -> Result<Vec<(Value, Val)>, ArgumentFeature> {
-        if declared.names.len() > MAX_KEYWORDS {
-            return Err(ArgumentFeature::TooMany);
-        }
-        let (first, required) =
-            (declared.bits_local - declared.names.len(), declared.names.len() - declared.defaults.len());
-        let mut computed = 0;
-        for (index, name) in declared.names.iter().enumerate() {
-            if let Some(position) = given.iter().position(|(key, _)| key == name) {
-                locals[first + index] = given.remove(position).1;
-                continue;
-            }
-            let optional = index.checked_sub(required).ok_or(ArgumentFeature::Mismatch)?;
-            match declared.defaults[optional] {
-                Value::UNDEF => computed |= 1 << optional,
-                default => locals[first + index] = self.constant(default),
-            }
-        }
-        locals[declared.bits_local] = self.fixnum(computed);
-        Ok(given)
+    /// Whether the VM could get an answer, or run any Ruby code, by trying a conversion method.
+    fn may_respond(&self, class: Value, conversion: &str) -> bool {
+        let asked = ["Kernel#respond_to?", "Kernel#respond_to_missing?", "BasicObject#method_missing"];
+        self.vm.find_method(class, self.vm.intern(conversion), None).body != MethodBody::Undefined
+            || !asked.iter().all(|name| self.has_builtin(class, name))
     }
 }

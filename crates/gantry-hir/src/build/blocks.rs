@@ -183,8 +183,7 @@ impl Builder<'_> {
             let owner = Some(handler).filter(|_| matches!(seen, Handler::Proc { .. }));
             let captured =
                 if owner.is_some() { b.emit(Op::Load(Field::ProcBlock), &[handler]) } else { b.untag_pointer(handler) };
-            let [receiver, env] = [Field::BlockSelf, Field::BlockEnv].map(|field| b.emit(Op::Load(field), &[captured]));
-            let env = b.int(IntOp::Or, env, handler_tag::ISEQ as i64);
+            let [receiver, env] = b.captured_frame(captured);
             let (flags, arity) = match seen {
                 Handler::Proc { lambda: true, .. } => (frame_flags::BLOCK | frame_flags::LAMBDA, Arity::Strict),
                 _ => (frame_flags::BLOCK, Arity::Loose),
@@ -192,6 +191,12 @@ impl Builder<'_> {
             let invocation = b.block_invocation(seen.object().expect("a Ruby block"), receiver, env, flags);
             b.call_ruby(call, &Invocation { owner, ..invocation }, arity);
         });
+    }
+
+    /// The receiver and link for a frame of the captured block at this address.
+    pub(super) fn captured_frame(&mut self, captured: Val) -> [Val; 2] {
+        let [receiver, env] = [Field::BlockSelf, Field::BlockEnv].map(|field| self.emit(Op::Load(field), &[captured]));
+        [receiver, self.int(IntOp::Or, env, handler_tag::ISEQ as i64)]
     }
 
     /// Calls a method made by `define_method`.

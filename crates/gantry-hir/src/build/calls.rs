@@ -5,9 +5,11 @@ use super::frames::{Binding, Invocation};
 use super::sends::Call;
 use super::{Builder, Flow, Link};
 use crate::*;
-use gantry_bytecode::{Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, Value, frame_flags};
+use gantry_bytecode::{
+    CallFlags, CallKey, Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, Value, frame_flags,
+};
 use gantry_options::Pass;
-use gantry_stats::{ArgumentFeature, SendFallback, Total};
+use gantry_stats::{ArgumentFeature, CachedSend, SendFallback, Total};
 
 // Sizes are in bytecode instructions.
 const ALWAYS_INLINED_SIZE: usize = 12;
@@ -49,12 +51,8 @@ impl Builder<'_> {
         {
             return None;
         }
-        let profile = self.vm.profile(iseq.handle);
-        let is_profiled = profile.sites.iter().any(|(_, site)| site.samples > 0);
-        let needs_profile = !iseq.is_core && iseq.insns.iter().any(|insn| insn.opcode.is_profiled());
-        if needs_profile && !is_profiled && !is_literal_block
-            || profile.env_escapes && !is_literal_block && size > ALWAYS_INLINED_SIZE
-        {
+        let env_escapes = self.vm.profile(iseq.handle).env_escapes;
+        if !is_literal_block && (!self.has_run(iseq) || env_escapes && size > ALWAYS_INLINED_SIZE) {
             return None;
         }
         // A block that is found at run time may belong to one of these frames, whose locals are not in memory.
@@ -63,6 +61,12 @@ impl Builder<'_> {
             return None;
         }
         Flow::new(self.vm, iseq, pc).filter(|flow| !(is_recursive && flow.has_loops()))
+    }
+
+    /// Whether there is a profile to compile the iseq with, if it needs one.
+    pub(super) fn has_run(&self, iseq: &Iseq) -> bool {
+        let needs_profile = !iseq.is_core && iseq.insns.iter().any(|insn| insn.opcode.is_profiled());
+        !needs_profile || self.vm.profile(iseq.handle).sites.iter().any(|(_, site)| site.samples > 0)
     }
 
     fn inlined_size(&self) -> usize {
@@ -160,7 +164,7 @@ impl Builder<'_> {
         }
         let mut flags = frame_flags::C_METHOD;
         if !keywords.is_empty() {
-            positional.push(self.keyword_hash(&keywords));
+            positional.push(self.keyword_hash(&keywords, false));
             flags |= frame_flags::C_KEYWORDS;
         }
         if arity == -2 {
@@ -203,6 +207,9 @@ impl Builder<'_> {
             Some(false) => (SendFallback::Polymorphic, None),
             None => (SendFallback::Unprofiled, None),
         });
+        if matches!(reason, SendFallback::Megamorphic | SendFallback::BlockHandler) && !self.is_cold() {
+            self.call_found(pops);
+        }
         let site = self.vm.dispatch_site(self.site(), self.insn(), reason, detail);
         let args = [self.context(), self.word(site)];
         self.begin_call(0);
@@ -213,6 +220,48 @@ impl Builder<'_> {
         let passes_no_block = insn.opcode == Opcode::SendWithoutBlock && !self.may_be_proxy_call()
             || insn.opcode as u8 >= Opcode::Plus as u8;
         self.end_call(result, !passes_no_block);
+    }
+
+    /// Calls a Ruby method or literal block that takes the arguments as they are, if the site finds one at run time.
+    fn call_found(&mut self, pops: usize) {
+        let insn = self.insn().clone();
+        let info = insn.call.as_deref().expect("a call has call data");
+        let plain = CallFlags::SIMPLE | CallFlags::FUNCTION | CallFlags::VARIABLE;
+        if !plain.contains(info.flags) || info.argc >= MAX_DIRECT_PARAMS || insn.opcode == Opcode::ObjToString {
+            return;
+        }
+        let (first, is_yield) = (self.operands(pops).first().copied(), insn.opcode == Opcode::InvokeBlock);
+        let (subject, descriptor) = match first {
+            _ if is_yield => {
+                let args = [self.method_block(), self.word(info.argc as u64)];
+                (args[0], self.helper(Helper::BlockEntry, &args))
+            }
+            Some(receiver) if self.vm.is_single_ractor() && self.proxied_handler(receiver).is_none() => {
+                let sees_private = info.flags.contains(CallFlags::FUNCTION);
+                let key = CallKey { name: info.name, argc: info.argc, sees_private, has_block: insn.block().is_some() };
+                (receiver, self.emit(Op::FindMethod(key.bits()), &[receiver]))
+            }
+            _ => return,
+        };
+        let is_found = self.compare_word(Cond::Ne, descriptor, 0);
+        self.when(is_found, |b| {
+            let [receiver, link] = if is_yield {
+                let handler = b.emit(Op::Refine(Type::WORD), &[subject]);
+                let captured = b.untag_pointer(handler);
+                b.captured_frame(captured)
+            } else {
+                let frame = b.scope().frame;
+                [subject, b.f.floating(insn.block().map_or(Op::Word(0), |iseq| Op::BlockHandler { frame, iseq }))]
+            };
+            let nil = b.nil();
+            let args = [&[receiver, descriptor, link], b.operands(info.argc), &[nil]].concat();
+            b.count_total(Total::CachedSends);
+            b.count(Event::At(CachedSend::Megamorphic.into(), b.site()));
+            b.begin_call(pops);
+            b.sync();
+            let result = b.emit(Op::CallFound, &args);
+            b.end_call(result, is_yield || insn.block().is_some());
+        });
     }
 
     fn consume(&mut self, pops: usize) {
@@ -235,7 +284,8 @@ impl Builder<'_> {
         let args = [self.context(), self.word(opcode as u64)];
         self.begin_call(0);
         self.sync();
-        self.helper(Helper::Instruction, &args);
+        self.count(Event::CFunction(opcode.name()));
+        self.emit(Op::Helper(Helper::Instruction), &args);
         self.emit(Op::Checkpoint, &[]);
         if matches!(opcode, Opcode::InvokeBuiltin | Opcode::BuiltinDelegate | Opcode::BuiltinDelegateLeave) {
             self.reload_assigned_locals();

@@ -110,7 +110,13 @@ impl Builder<'_> {
     /// The class of `value`, if its type tells. It may need a check all the same.
     pub(super) fn known_class(&self, value: Val) -> Option<ClassCase> {
         let ty = self.ty(value);
-        let fixed = [
+        let fixed = self.class_of_kinds(ty.kinds).filter(|case| case.kinds.within(Kinds::FIXED_CLASS));
+        fixed.or(ty.class.map(|class| ClassCase { class, kinds: ty.kinds }))
+    }
+
+    /// The class that values of these kinds have; for a String, the one that most have.
+    pub(super) fn class_of_kinds(&self, seen: Kinds) -> Option<ClassCase> {
+        let classes = [
             (Kinds::FIXNUM, Core::Integer),
             (Kinds::FLOAT, Core::Float),
             (Kinds::SYMBOL, Core::Symbol),
@@ -118,11 +124,10 @@ impl Builder<'_> {
             (Kinds::TRUE, Core::TrueClass),
             (Kinds::FALSE, Core::FalseClass),
             (Kinds::BIGNUM, Core::Integer),
+            (Kinds::STRING, Core::String),
         ];
-        match fixed.into_iter().find(|&(kinds, _)| ty.is(kinds)) {
-            Some((kinds, class)) => Some(ClassCase { class: self.vm.core(class), kinds }),
-            None => Some(ClassCase { class: ty.class?, kinds: ty.kinds }),
-        }
+        let (kinds, class) = classes.into_iter().find(|&(kinds, _)| seen.within(kinds))?;
+        Some(ClassCase { class: self.vm.core(class), kinds })
     }
 
     /// The class of `value`, if it needs no check.

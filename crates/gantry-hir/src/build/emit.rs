@@ -124,6 +124,12 @@ impl Builder<'_> {
         self.scope().profile.failures_at(self.insn().pc).contains(reason)
     }
 
+    /// Whether the instruction has no profile, but exiting for `reason` would give it one.
+    pub(super) fn lacks_samples(&self, reason: ExitReason) -> bool {
+        let profile = &self.scope().profile;
+        profile.site_index(self.insn().pc).is_some() && self.site_profile().is_none() && !self.has_failed(reason)
+    }
+
     /// Whether a failed check should take the instruction's generic form instead of exiting. A first surprise about
     /// types does not count, as the profile has learnt from it.
     fn tolerates(&self, reason: ExitReason) -> bool {
@@ -164,6 +170,11 @@ impl Builder<'_> {
         if !self.tolerates(reason) {
             return self.guard(condition, expect, reason, Some((value, ty)));
         }
+        self.defer_unless(condition, expect, value, ty)
+    }
+
+    /// Like `check_value`, for a check that is expected to fail now and then.
+    pub(super) fn defer_unless(&mut self, condition: Val, expect: bool, value: Val, ty: Type) -> Val {
         // Not `fork`: the path must go on even if the check is sure to fail.
         let (pass, fail) = (self.new_block(self.is_cold()), self.new_block(true));
         self.terminate(Op::Branch, &[condition], &if expect { [pass, fail] } else { [fail, pass] });
@@ -249,7 +260,8 @@ impl Builder<'_> {
         self.before_allocating();
         let object = self.emit(op, contents);
         let class = match op {
-            Op::NewHash => Some(self.vm.core(Core::Hash)),
+            Op::NewHash { .. } => Some(self.vm.core(Core::Hash)),
+            Op::NewString { .. } => Some(self.vm.core(Core::String)),
             Op::NewRange { .. } => Some(self.vm.core(Core::Range)),
             _ => self.f[object].ty.class,
         };

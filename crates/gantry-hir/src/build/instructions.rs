@@ -65,16 +65,17 @@ impl Builder<'_> {
                 self.rarely_generic(1, pushes, |b| b.expand_array(count, insn.operands[1]));
             }
             SplatArray => self.rarely_generic(1, 1, |b| b.splat_array(insn.value(0).is_truthy())),
-            PushToArray => {
-                self.rarely_generic(count + 1, 1, |b| b.append_operands(count, Some(b.operands(count).to_vec())))
-            }
-            ConcatToArray => self.rarely_generic(2, 1, |b| b.append_operands(1, b.fresh_elements(b.peek(0)))),
+            PushToArray => self.rarely_generic(count + 1, 1, |b| b.append_operands(count, &b.operands(count).to_vec())),
+            ConcatToArray => self.rarely_generic(2, 1, Self::append_array),
             NewArraySend => self.rarely_generic(count, 1, |b| b.array_literal_send(insn)),
             DupArraySend => self.rarely_generic(insn.count(2), 1, |b| b.literal_includes(insn)),
             AnyToString => self.rarely_generic(2, 1, Self::expect_string_result),
-            ConcatStrings => self.rarely_generic(count, 1, |b| b.concat_strings(count)),
+            ConcatStrings => self.with_fallback(|b| b.join_strings(count), |b| b.concat_strings(count)),
             ArrayFreeze | HashFreeze | StringFreeze | StringUminus => self.frozen_literal(insn),
-            SplatKw if self.ty(self.peek(1)).is(Kinds::HASH | Kinds::NIL) => {}
+            SplatKw => self.rarely_generic(2, 2, |b| {
+                b.expect_kinds(b.peek(1), Kinds::HASH | Kinds::NIL);
+                b.finish(0, &[]);
+            }),
             CheckType => self.rarely_generic(1, 1, |b| b.check_builtin_type(insn.operands[0])),
             CheckKeyword => self.rarely_generic(0, 1, |b| b.check_keyword(insn)),
             CheckMatch => self.rarely_generic(2, 1, |b| b.check_match(insn)),
@@ -105,7 +106,6 @@ impl Builder<'_> {
             SetBlockParam | SetClassVariable | SetGlobal => self.interpret_in_place(1, 0),
             Intern | Defined => self.interpret_in_place(1, 1),
             GetConstant | ConcatArray | PushToArrayKwSplat => self.interpret_in_place(2, 1),
-            SplatKw => self.interpret_in_place(2, 2),
             ToRegexp => self.interpret_in_place(insn.count(1), 1),
             SetSpecial | SetConstant | DefineClass | DefineMethod | DefineSingletonMethod => {
                 self.exit(ExitReason::Instruction)
@@ -133,14 +133,11 @@ impl Builder<'_> {
             Opcode::PutSelf => self.top().receiver,
             Opcode::PutString | Opcode::PutChilledString => {
                 let is_chilled = insn.opcode == Opcode::PutChilledString;
-                let args = [self.context(), self.constant(insn.value(0)), self.word(is_chilled.into())];
-                self.allocate_with(Helper::StringLiteral, &args, Core::String)
+                let literal = self.constant(insn.value(0));
+                self.allocate(Op::NewString { is_chilled }, &[literal])
             }
             Opcode::DupArray => self.copy_array_literal(insn.value(0)),
-            Opcode::DupHash => {
-                let literal = self.constant(insn.value(0));
-                self.allocate_with(Helper::HashCopy, &[literal], Core::Hash)
-            }
+            Opcode::DupHash => self.copy_hash_literal(insn.value(0)),
             _ => self.read_local(insn.local().expect("the instruction names a local")),
         }
     }
@@ -269,7 +266,7 @@ impl Builder<'_> {
             }
             b.before_allocating();
             let args = [b.context(), b.top().receiver];
-            let result = b.emit(Op::CallLeaf { function: primitive.function }, &args);
+            let result = b.emit(Op::CallLeaf { function: primitive.function, mutates: false }, &args);
             b.finish(0, &[result]);
         });
         if insn.opcode == Opcode::BuiltinDelegateLeave && self.is_running() {

@@ -19,7 +19,8 @@ enum Slot {
         from: u32,
         to: u32,
     },
-    InTable,
+    /// In a table, or about to be added to another than a plain object.
+    ByName,
     Unusual,
 }
 
@@ -50,16 +51,19 @@ impl Builder<'_> {
             Kinds::MODULE => Holder::Module,
             _ => Holder::Generic,
         };
-        if is_write && (shape.is_frozen || shape.is_complex) || seen.kind.within(Kinds::IMMEDIATE) {
+        if seen.kind.within(Kinds::IMMEDIATE) && !is_write {
+            return Slot::Absent;
+        }
+        if is_write && (shape.is_frozen || seen.kind.within(Kinds::IMMEDIATE)) {
             return Slot::Unusual;
         }
         if shape.is_complex {
-            return if self.vm.is_single_ractor() { Slot::InTable } else { Slot::Unusual };
+            return if self.vm.is_single_ractor() { Slot::ByName } else { Slot::Unusual };
         }
         match self.vm.ivar_index(seen.shape, name) {
             Some(index) => Slot::Present { index, holder },
             None if !is_write => Slot::Absent,
-            None if seen.kind != Kinds::OBJECT => Slot::Unusual,
+            None if seen.kind != Kinds::OBJECT => Slot::ByName,
             None => match self.vm.shape_with_ivar(seen.class, seen.shape, name) {
                 to if self.vm.shape(to).is_complex => Slot::Unusual,
                 to => Slot::Added { from: seen.shape, to },
@@ -79,7 +83,13 @@ impl Builder<'_> {
         if let Some(result) = self.access_fresh_ivar(object, name, access) {
             return finish(self, result);
         }
-        let Some(profile) = self.site_profile() else { return self.defer() };
+        let Some(profile) = self.site_profile() else {
+            return if self.lacks_samples(ExitReason::GuardShape) {
+                self.exit(ExitReason::GuardShape)
+            } else {
+                self.defer()
+            };
+        };
         let relevant = |seen: &Receiver| classes.is_empty() || classes.contains(&seen.class);
         let with_slot = |seen: Receiver| (seen.shape, seen.kind, self.slot(seen, name, access));
         let mut cases = Cases::from_profile(&profile.receivers, |seen| Some(seen).filter(relevant).map(with_slot));
@@ -87,12 +97,16 @@ impl Builder<'_> {
             // The profile is shared with other callers, and has yet to see this one's objects.
             return self.exit(ExitReason::GuardShape);
         }
-        cases.list.retain(|&(_, kind, _)| !kind.within(Kinds::IMMEDIATE));
         cases.is_incomplete |= cases.list.is_empty();
         let test = |b: &mut Self, group: &Vec<(u32, Kinds, Slot)>| {
-            let tests = group.iter().map(|&(shape, ..)| b.emit(Op::HasShape(shape), &[object])).collect();
+            let is_immediate = |kind: Kinds| kind.within(Kinds::IMMEDIATE);
+            let test = |&(shape, kind, _): &_| {
+                b.emit(if is_immediate(kind) { Op::IsKind(kind) } else { Op::HasShape(shape) }, &[object])
+            };
+            let tests = group.iter().map(test).collect();
+            let others = if group.iter().any(|&(_, kind, _)| is_immediate(kind)) { Kinds::ANY } else { Kinds::HEAP };
             let is_plain = group.iter().all(|&(shape, ..)| b.vm.shape(shape).is_plain_object());
-            (b.any_of(tests), Type::of(if is_plain { Kinds::OBJECT } else { Kinds::HEAP }))
+            (b.any_of(tests), Type::of(if is_plain { Kinds::OBJECT } else { others }))
         };
         let cases = cases.merged(|&(.., slot)| Some(slot));
         self.split(object, cases, (ExitReason::GuardShape, Miss::Exits), test, |b, group| {
@@ -143,7 +157,7 @@ impl Builder<'_> {
                 self.emit(Op::Store(Field::Shape), &[object, shape]);
                 value
             }
-            (Slot::InTable, Access::Read | Access::Test(_)) => self.read_ivar_by_name(object, name, access),
+            (Slot::ByName, _) => self.access_ivar_by_name(object, name, access),
             _ => return None,
         })
     }
@@ -178,8 +192,13 @@ impl Builder<'_> {
         value
     }
 
-    fn read_ivar_by_name(&mut self, object: Val, name: Id, access: Access) -> Val {
+    fn access_ivar_by_name(&mut self, object: Val, name: Id, access: Access) -> Val {
         let id = self.word(name.0);
+        if let Access::Write(value) = access {
+            let stored = self.helper(Helper::IvarSet, &[object, id, value]);
+            self.expect_result(stored, Kinds::ANY);
+            return value;
+        }
         let Access::Test(description) = access else { return self.helper(Helper::IvarGet, &[object, id]) };
         let is_defined = self.helper(Helper::IvarDefined, &[object, id]);
         let choices = [self.is_kind(is_defined, Kinds::TRUTHY), self.constant(description), self.nil()];
@@ -209,10 +228,17 @@ impl Builder<'_> {
             };
             b.count_total(total);
             b.count(Event::At(reason.into(), b.site()));
+            if let (Access::Write(value), true) = (access, is_single_ractor) {
+                let args = [receiver, b.word(name.0), value];
+                let stored = b.helper(Helper::IvarSet, &args);
+                let undefined = b.constant(Value::UNDEF);
+                let is_stored = b.compare(Cond::Ne, stored, undefined);
+                b.when(is_stored, |b| finish(b, value));
+            }
             if is_write || !is_single_ractor {
                 return b.interpret(usize::from(is_write), usize::from(!is_write));
             }
-            let result = b.read_ivar_by_name(receiver, name, access);
+            let result = b.access_ivar_by_name(receiver, name, access);
             finish(b, result);
         };
         self.with_fallback(|b| b.access_ivar(receiver, &classes, name, access, &finish), generic);

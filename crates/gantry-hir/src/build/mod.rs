@@ -18,6 +18,7 @@ mod flow;
 mod frames;
 mod instructions;
 mod ivars;
+mod keywords;
 mod locals;
 mod objects;
 mod sends;

@@ -6,6 +6,7 @@ use super::sends::Call;
 use crate::*;
 use gantry_bytecode::{Core, Id, Insn, Kinds, Opcode, Value};
 use gantry_stats::ExitReason;
+use std::collections::BTreeSet;
 
 /// The most elements that an Array holds in itself.
 const MAX_EMBEDDED_ELEMENTS: usize = 78;
@@ -35,15 +36,42 @@ impl Builder<'_> {
         }
     }
 
+    /// How to make a Hash of `pairs`, whose keys are distinct and have hash codes.
+    pub(super) fn hash_allocation(&mut self, pairs: &[(Value, Val)], is_marked: bool) -> (Op, Vec<Val>) {
+        let hint = |&(key, _): &(Value, Val)| self.vm.key_hash(key).expect("a plain key") & 0xff;
+        let hints = pairs.iter().take(8).rev().fold(0, |hints, pair| hints << 8 | hint(pair));
+        (Op::NewHash { hints, is_marked }, pairs.iter().flat_map(|&(key, value)| [self.constant(key), value]).collect())
+    }
+
+    pub(super) fn allocate_hash(&mut self, pairs: &[(Value, Val)], is_marked: bool) -> Val {
+        let (op, contents) = self.hash_allocation(pairs, is_marked);
+        self.allocate(op, &contents)
+    }
+
+    /// Keys and values as pairs, if the keys are constants that are sure to differ.
+    fn with_constant_keys(&self, contents: &[Val]) -> Option<Vec<(Value, Val)>> {
+        let pairs: Vec<_> =
+            contents.chunks(2).map(|pair| Some((self.f.as_const(pair[0])?, pair[1]))).collect::<Option<_>>()?;
+        let codes: BTreeSet<u64> = pairs.iter().map(|&(key, _)| self.vm.key_hash(key)).collect::<Option<_>>()?;
+        (codes.len() == pairs.len()).then_some(pairs)
+    }
+
     pub(super) fn new_hash(&mut self, count: usize) {
-        let pairs = self.operands(count).to_vec();
-        let symbol = |&key: &Val| self.f.as_const(key).filter(|_| self.ty(key).is(Kinds::SYMBOL));
-        let keys: Option<std::collections::BTreeSet<Value>> = pairs.iter().step_by(2).map(symbol).collect();
-        if keys.is_none_or(|keys| keys.len() != count / 2) {
-            return self.interpret(count, 1);
-        }
-        let hash = self.allocate(Op::NewHash, &pairs);
+        let Some(pairs) = self.with_constant_keys(self.operands(count)) else { return self.defer() };
+        let hash = self.allocate_hash(&pairs, false);
         self.finish(count, &[hash]);
+    }
+
+    pub(super) fn copy_hash_literal(&mut self, literal: Value) -> Val {
+        let contents =
+            Some(self.vm.literal_pairs(literal)).filter(|contents| contents.len() <= 2 * MAX_TRACKED_ELEMENTS);
+        let contents =
+            contents.map(|contents| contents.into_iter().map(|value| self.constant(value)).collect::<Vec<_>>());
+        if let Some(pairs) = contents.and_then(|contents| self.with_constant_keys(&contents)) {
+            return self.allocate_hash(&pairs, false);
+        }
+        let literal = self.constant(literal);
+        self.allocate_with(Helper::HashCopy, &[literal], Core::Hash)
     }
 
     /// The VM does not profile this instruction, so bounds of unknown type are taken for fixnums until that fails.
@@ -94,11 +122,25 @@ impl Builder<'_> {
     }
 
     /// `pushtoarray` and `concattoarray`, which add to an Array that the bytecode has just made.
-    pub(super) fn append_operands(&mut self, count: usize, more: Option<Vec<Val>>) {
-        match more.and_then(|more| self.extend_fresh_array(self.peek(count), &more)) {
-            Some(array) => self.finish(count + 1, &[array]),
-            None => self.defer(),
+    pub(super) fn append_operands(&mut self, count: usize, more: &[Val]) {
+        let array = self.peek(count);
+        let array = self.extend_fresh_array(array, more).unwrap_or_else(|| {
+            for &element in more {
+                self.helper(Helper::ArrayPush, &[array, element]);
+            }
+            array
+        });
+        self.finish(count + 1, &[array]);
+    }
+
+    pub(super) fn append_array(&mut self) {
+        let (array, more) = (self.peek(1), self.peek(0));
+        if let Some(elements) = self.fresh_elements(more) {
+            return self.append_operands(1, &elements);
         }
+        self.expect_kinds(more, Kinds::ARRAY);
+        self.helper(Helper::ArrayConcat, &[array, more]);
+        self.finish(2, &[array]);
     }
 
     /// `[a, b].max` and `[a, b].min`.
@@ -156,6 +198,7 @@ impl Builder<'_> {
                 Some(shape) => {
                     b.allocate(Op::NewObject { class: case, shape, capacity: b.vm.shape(shape).embedded_capacity }, &[])
                 }
+                None if case == b.vm.core(Core::Hash) => b.allocate_hash(&[], false),
                 None => return b.defer(),
             };
             let rest: Vec<Val> = [object, object].into_iter().chain(b.operands(argc).iter().copied()).collect();
@@ -202,6 +245,20 @@ impl Builder<'_> {
         self.finish(2, &[string]);
     }
 
+    pub(super) fn join_strings(&mut self, count: usize) {
+        let parts: Vec<Val> = self.operands(count).iter().map(|&part| self.read_only(part)).collect();
+        let string = self.joined(&parts);
+        self.finish(count, &[string]);
+    }
+
+    pub(super) fn joined(&mut self, parts: &[Val]) -> Val {
+        self.before_allocating();
+        let args = [self.word(parts.len() as u64), self.emit(Op::Buffer, parts)];
+        let string = self.allocate_with(Helper::StringJoin, &args, Core::String);
+        self.expect_result(string, Kinds::STRING)
+    }
+
+    /// For strings whose encodings may clash.
     pub(super) fn concat_strings(&mut self, count: usize) {
         let parts = self.operands(count).to_vec();
         let args = [self.word(count as u64), self.emit(Op::Buffer, &parts)];

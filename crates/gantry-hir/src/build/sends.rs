@@ -30,8 +30,9 @@ pub(super) struct Call {
     pub missing_reason: Option<u64>,
     /// How many leading arguments the profile describes that `arguments` no longer has.
     pub shifted: usize,
-    /// For a builtin, its method entry, and whether `!=` is calling it.
+    /// For a builtin, its method, and whether `!=` is calling it.
     pub entry: Value,
+    pub function: u64,
     pub is_negated: bool,
 }
 
@@ -40,9 +41,6 @@ impl Call {
         if let [class] = self.classes[..] { Some(class) } else { None }
     }
 }
-
-const MISSING_FUNCTION: u64 = 4;
-const MISSING_VARIABLE: u64 = 8;
 
 impl Builder<'_> {
     pub(super) fn call_instruction(&mut self, insn: &Insn) {
@@ -96,6 +94,7 @@ impl Builder<'_> {
                         missing_reason: None,
                         shifted: 0,
                         entry: Value::FALSE,
+                        function: 0,
                         is_negated: false,
                     },
                 );
@@ -162,16 +161,23 @@ impl Builder<'_> {
         else {
             return self.reject_method(MethodType::Missing);
         };
-        let reason = [(CallFlags::FUNCTION, MISSING_FUNCTION), (CallFlags::VARIABLE, MISSING_VARIABLE)];
-        let reason = reason.iter().filter(|(flag, _)| call.flags.contains(*flag)).map(|(_, bit)| bit).sum();
+        let reason = call.flags.missing_reason().into();
         let mut call = Call { as_written: None, missing_reason: Some(reason), ..call.clone() };
         call.arguments.positional.insert(0, self.constant(self.vm.symbol(name)));
         self.call_method(&call, handler);
     }
 
     fn call_method(&mut self, call: &Call, method: Method) {
-        if method.builtin.is_some() && self.call_builtin(call, method) {
-            return;
+        if method.builtin.is_some() {
+            // What the description does not cover is an ordinary call of the same method.
+            let outer = std::mem::take(&mut self.scope_mut().deferred);
+            if !self.call_builtin(call, method) {
+                self.defer();
+            }
+            let uncovered = std::mem::replace(&mut self.scope_mut().deferred, outer);
+            if !self.join(uncovered) {
+                return;
+            }
         }
         let Call { receiver, pops, .. } = *call;
         let finish = |b: &mut Self, result: Val| b.finish_builtin(pops, result);
@@ -238,7 +244,13 @@ impl Builder<'_> {
         let is_taken =
             |&class: &_| call.classes.contains(&self.vm.core(class)) && self.vm.operator_is_intact(self.insn(), class);
         if call.as_written.is_some() && shortcuts.iter().any(is_taken) {
-            return self.defer();
+            let helper = if self.insn().opcode == Opcode::Aref { Helper::HashGet } else { Helper::HashSet };
+            if call.class() != Some(self.vm.core(Hash)) {
+                return self.defer();
+            }
+            self.count_total(Total::BuiltinSends);
+            self.call_helper(call.pops, helper, &[&[call.receiver], &call.arguments.positional[..]].concat());
+            return;
         }
         self.call_c(call, method, function, arity);
     }

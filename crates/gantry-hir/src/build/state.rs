@@ -232,8 +232,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn fresh_pairs(&self, hash: Val) -> Option<Vec<(Value, Val)>> {
-        let pairs = self.fresh_insn(hash).filter(|insn| insn.op == Op::NewHash)?.args.chunks(2);
+        let pairs = self.fresh_insn(hash).filter(|insn| matches!(insn.op, Op::NewHash { .. }))?.args.chunks(2);
         pairs.map(|pair| Some((self.f.as_const(pair[0])?, pair[1]))).collect()
+    }
+
+    /// For code that only reads `value`: the literal, if it is an unused copy of one, which then need not be made.
+    pub(super) fn read_only(&self, value: Val) -> Val {
+        self.fresh_insn(value).filter(|insn| matches!(insn.op, Op::NewString { .. })).map_or(value, |insn| insn.args[0])
     }
 
     pub(super) fn fresh_insn(&self, value: Val) -> Option<&Insn> {
@@ -245,6 +250,7 @@ impl Builder<'_> {
     pub(super) fn reallocate(&mut self, old: Val, op: Op, contents: &[Val]) -> Val {
         let old = self.f.origin(old);
         let new = self.emit(op, contents);
+        self.f.insns[new].ty = self.f[old].ty;
         self.state.fresh.retain(|value| *value != old);
         self.state.fresh.push(new);
         self.state.values_mut().filter(|value| **value == old).for_each(|value| *value = new);

@@ -238,7 +238,9 @@ fn step(f: &mut Function, insn: Val, memory: &mut Memory, tracks_contents: bool)
                 (memory.certain.min(frame.depth - 1), memory.possible.min(frame.depth - 1));
             forget_from(memory, frame.depth, frame.base);
         }
-        (Op::LoadSlot(slot), _) if tracks_contents => { memory.contents.insert(Place::Stack(slot), insn); }
+        (Op::LoadSlot(slot), _) if tracks_contents => {
+            memory.contents.insert(Place::Stack(slot), insn);
+        }
         (Op::FrameSelf, _) if tracks_contents => {
             memory.contents.insert(Place::Control { depth: 1, word: Control::Receiver }, insn);
         }

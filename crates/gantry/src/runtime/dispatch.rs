@@ -1,7 +1,7 @@
 //! Sends and yields whose target is found at run time. The common ones still go straight to their target; only the
 //! rest are handed to the VM.
 
-use super::method_cache::{self, Target};
+use super::method_cache::{self, Extras, Target};
 use super::{frames, operators};
 use crate::entry::{Descriptor, call_code};
 use crate::stats;
@@ -41,6 +41,11 @@ struct Arguments {
 impl Arguments {
     fn as_slice(&self) -> &[Value] {
         &self.values[self.start..self.end]
+    }
+
+    fn unshift(&mut self, first: Value) {
+        self.values.copy_within(self.start..self.end, self.start + 1);
+        (self.values[self.start], self.end) = (first, self.end + 1);
     }
 
     fn shift(&mut self) -> Option<Value> {
@@ -177,16 +182,27 @@ impl Call<'_> {
     ) -> Option<Value> {
         let class = class_of(receiver).non_null()?;
         loop {
-            let line = Some(method_cache::find(class, name, arguments.as_slice().len()))
-                .filter(|line| line.is_public || sees_private)?;
+            let key = CallKey { name, argc: arguments.as_slice().len(), sees_private, has_block: handler != 0 };
+            let line = method_cache::find(class, key);
             return match line.target {
-                Target::Ruby { descriptor, link, uses_block } if handler == 0 || uses_block => {
-                    Some(self.ruby(&descriptor, receiver, link | handler, arguments))
+                Target::Ruby { env, extras } => {
+                    if extras.is_for_missing {
+                        // `send` and `&:name` report the call differently.
+                        (arguments.start == 0).then(|| arguments.unshift(api::rb_id2sym(name)))?;
+                        self.context.set_missing_reason(self.site.flags.missing_reason());
+                    }
+                    if extras.rest.is_some() || extras.block.is_some() {
+                        self.gather(extras, handler, arguments);
+                    }
+                    Some(self.ruby(line.descriptor(), receiver, if env == 0 { handler } else { env }, arguments))
                 }
-                Target::C { entry, function } => Some(self.c(entry, function, receiver, handler, arguments.as_slice())),
+                Target::C(entry) => Some(self.c(entry, receiver, handler, arguments.as_slice())),
                 Target::Reader(name) => {
                     self.commit();
-                    Some(api::rb_attr_get(receiver, name))
+                    Some(gantry_cruby::get_ivar(receiver, name))
+                }
+                Target::Writer(name) => {
+                    gantry_cruby::set_ivar(receiver, name, arguments.as_slice()[0]).inspect(|_| self.commit())
                 }
                 Target::Send if arguments.start == 0 => {
                     // A dynamic Symbol would be kept for ever by asking for its identifier.
@@ -203,8 +219,26 @@ impl Call<'_> {
         }
     }
 
+    /// Makes the rest and block parameters.
+    #[inline(never)]
+    fn gather(self, extras: Extras, handler: u64, arguments: &mut Arguments) {
+        let (count, params) = (arguments.as_slice().len(), &mut arguments.values[arguments.start..]);
+        if let Some(rest) = extras.rest.map(usize::from) {
+            params[rest] = gantry_cruby::new_array(&params[rest..count.max(rest)]);
+            params[rest + 1..].fill(Value::NIL);
+        }
+        if let Some(block) = extras.block {
+            params[usize::from(block)] = api::rb_vm_bh_to_procval(self.context.0, handler);
+        }
+    }
+
     #[inline]
     fn block(self, handler: u64, arguments: &mut Arguments) -> Option<Value> {
+        if handler & handler_tag::MASK == handler_tag::IFUNC {
+            let (block, args) = (handler & !handler_tag::MASK, arguments.as_slice());
+            self.commit();
+            return Some(api::rb_vm_yield_with_cfunc(self.context.0, block, args.len() as i32, args.as_ptr()));
+        }
         let Some(block) = CapturedBlock::of(handler) else { return self.symbol(handler, arguments) };
         let unit = Unit::of(block.iseq)?;
         let (params, given) = (&unit.params, arguments.as_slice());
@@ -257,7 +291,7 @@ impl Call<'_> {
         )
     }
 
-    fn c(self, entry: MethodEntry, function: u64, receiver: Value, handler: u64, args: &[Value]) -> Value {
+    fn c(self, entry: MethodEntry, receiver: Value, handler: u64, args: &[Value]) -> Value {
         type Invoker = extern "C" fn(Value, i32, u64, u64) -> Value;
         let (context, base) = (self.context, self.frame.sp() - 8 * u64::from(self.site.pops));
         let top = base + 8 * (1 + args.len() as u64);
@@ -270,7 +304,7 @@ impl Call<'_> {
             receiver,
             args.len() as i32,
             base + 8,
-            function,
+            entry.function(),
         );
         if gantry_cruby::traces_c_calls() {
             api::rb_full_cfunc_return(context.0, result);

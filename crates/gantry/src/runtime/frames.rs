@@ -1,7 +1,9 @@
 //! Questions about environments and blocks.
 
+use crate::entry::Descriptor;
+use crate::unit::Unit;
 use gantry_bytecode::{Core, Kinds, MethodBody, Value, handler_tag};
-use gantry_cruby::{Env, MethodEntry, api, class_of, core, kind_of};
+use gantry_cruby::{CapturedBlock, Env, MethodEntry, api, class_of, core, kind_of};
 
 pub extern "C" fn frame_method(method: Value, link: u64, flags: u64) -> Value {
     Env::definitions(method, link, flags).find(|&(_, is_method)| is_method).map_or(Value::FALSE, |(entry, _)| entry)
@@ -29,6 +31,13 @@ pub extern "C" fn block_handler(argument: Value, method_block: u64) -> u64 {
         _ if class_of(argument) == core(Core::Proc) => argument.0,
         _ => Value::UNDEF.0,
     }
+}
+
+/// The descriptor for yielding `argc` values, and a nil after them, straight into a literal block's parameters.
+pub extern "C" fn block_entry(handler: u64, argc: usize) -> Option<&'static Descriptor> {
+    let block = (handler & handler_tag::MASK == handler_tag::ISEQ).then(|| CapturedBlock::of(handler))??;
+    let unit = Unit::of(block.iseq).filter(|unit| unit.plain_yields >> argc & 1 != 0)?;
+    Some(&unit.block_descriptor)
 }
 
 pub extern "C" fn block_proxy(handler: u64) -> Value {

@@ -1,28 +1,37 @@
-//! A cache from class, name and argument count to a target that can be called directly.
+//! A cache from class and kind of call to a target that can be called directly. Compiled code probes it too.
 //!
 //! It is emptied whenever a method changes or the collector starts, so it needs no marking and no dependencies. It
 //! belongs to the main Ractor, and is not used once there are others.
 
 use crate::entry::Descriptor;
 use crate::unit::Unit;
-use gantry_bytecode::{Closure, Id, MethodBody, Params, Start, Value, Visibility, frame_flags, handler_tag};
-use gantry_cruby::{IseqRef, MethodEntry};
-use std::cell::Cell;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use gantry_bytecode::{
+    CallKey, Closure, Id, MethodBody, Params, Start, Value, Visibility, cache_index, frame_flags, handler_tag,
+};
+use gantry_cruby::{IseqRef, MethodEntry, intern};
+use gantry_lower::{METHOD_CACHE_LINES, MethodCacheLine};
+use std::cell::{Cell, RefCell};
+
+/// What a Ruby body needs besides its positional arguments, by the index of its parameter.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub rest: Option<u8>,
+    /// Only a block has its block parameter filled on entry.
+    pub block: Option<u8>,
+    /// The body is that of `method_missing`.
+    pub is_for_missing: bool,
+}
 
 #[derive(Clone, Copy)]
 pub enum Target {
-    /// `link` is the environment of a `define_method` block, or zero.
+    /// `env` is the environment of a `define_method` block, or zero.
     Ruby {
-        descriptor: Descriptor,
-        link: u64,
-        uses_block: bool,
+        env: u64,
+        extras: Extras,
     },
-    C {
-        entry: MethodEntry,
-        function: u64,
-    },
+    C(MethodEntry),
     Reader(Id),
+    Writer(Id),
     Send,
     ProcCall,
     BlockCall,
@@ -31,87 +40,109 @@ pub enum Target {
 }
 
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub struct Line {
-    class: Value,
-    name: Id,
-    argc: u16,
-    epoch: u32,
-    pub is_public: bool,
+    shared: MethodCacheLine<Descriptor>,
+    key: u64,
     pub target: Target,
 }
 
-const LINES: usize = 4096;
+impl Line {
+    const EMPTY: Self = Self {
+        shared: MethodCacheLine { class: 0, direct_key: 0, descriptor: Descriptor::NONE },
+        key: 0,
+        target: Target::Ruby { env: 0, extras: Extras { rest: None, block: None, is_for_missing: false } },
+    };
 
-struct Cache([Cell<Option<Line>>; LINES]);
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.shared.descriptor
+    }
+}
 
-// SAFETY: it is used only while there is one Ractor, whose lock excludes other threads.
+const _: () = assert!(size_of::<Line>() == gantry_lower::METHOD_CACHE_LINE_BYTES);
+
+struct Cache {
+    lines: [Cell<Line>; METHOD_CACHE_LINES],
+    filled: RefCell<Vec<u16>>,
+}
+
+// SAFETY: it is filled only while there is one Ractor, whose lock excludes other threads, and emptied before the second
+// starts.
 unsafe impl Sync for Cache {}
 
-static CACHE: Cache = Cache([const { Cell::new(None) }; LINES]);
-static EPOCH: AtomicU32 = AtomicU32::new(0);
+static CACHE: Cache =
+    Cache { lines: [const { Cell::new(Line::EMPTY) }; METHOD_CACHE_LINES], filled: RefCell::new(Vec::new()) };
 
-pub extern "C" fn clear() {
-    // Lines from the previous round of epochs must not come back to life.
-    if EPOCH.fetch_add(1, Relaxed) == u32::MAX {
-        CACHE.0.iter().for_each(|line| line.set(None));
+pub fn address() -> u64 {
+    CACHE.lines.as_ptr() as u64
+}
+
+/// Keeps the descriptors, as a callee that has pushed no frame yet may still need its own.
+pub fn clear() {
+    for index in gantry_cruby::is_single_ractor().then(|| CACHE.filled.take()).into_iter().flatten() {
+        let line = &CACHE.lines[usize::from(index)];
+        line.set(Line { shared: MethodCacheLine { class: 0, ..line.get().shared }, ..line.get() });
     }
 }
 
 #[inline]
-pub fn find(class: Value, name: Id, argc: usize) -> Line {
-    let hash = (class.0 ^ name.0 << 3 ^ argc as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let slot = &CACHE.0[(hash >> (64 - LINES.trailing_zeros())) as usize];
-    let is_hit = |line: &Line| {
-        (line.class, line.name, usize::from(line.argc), line.epoch) == (class, name, argc, EPOCH.load(Relaxed))
-    };
-    slot.get().filter(is_hit).unwrap_or_else(|| fill(slot, class, name, argc))
+pub fn find(class: Value, key: CallKey) -> Line {
+    let index = cache_index(class.0, key.bits(), METHOD_CACHE_LINES);
+    let line = CACHE.lines[index].get();
+    if (line.shared.class, line.key) == (class.0, key.bits()) { line } else { fill(index, class, key) }
 }
 
 #[cold]
-fn fill(slot: &Cell<Option<Line>>, class: Value, name: Id, argc: usize) -> Line {
-    let found = MethodEntry::find(class, name);
-    let entry = found.forwarded().map_or(found.for_plain_call(argc), |(entry, _)| entry);
+fn fill(index: usize, class: Value, key: CallKey) -> Line {
+    let mut line = Line { key: key.bits(), ..Line::EMPTY };
+    let found = MethodEntry::find(class, key.name);
+    let entry = found.forwarded().map_or(found, |(entry, _)| entry);
     let target = match entry.body() {
-        MethodBody::Ruby { iseq, .. } => ruby_target(entry, iseq, argc, frame_flags::METHOD, 0),
-        MethodBody::Block(Some(Closure { iseq, env })) => {
-            ruby_target(entry, iseq, argc, frame_flags::BLOCK_METHOD, env | handler_tag::ISEQ)
+        MethodBody::Undefined => {
+            let handler = MethodEntry::find(class, intern("method_missing"));
+            ruby_target(&mut line, handler, CallKey { argc: key.argc + 1, ..key }, true)
         }
-        MethodBody::C { function, arity } => {
-            (arity < 0 || arity as usize == argc).then_some(Target::C { entry, function })
-        }
-        MethodBody::Reader(name) => (argc == 0).then_some(Target::Reader(name)),
+        _ if found.visibility() != Visibility::Public && !key.sees_private => None,
+        MethodBody::C { arity, .. } => (arity < 0 || arity as usize == key.argc).then_some(Target::C(entry)),
+        MethodBody::Reader(name) => (key.argc == 0).then_some(Target::Reader(name)),
+        MethodBody::Writer(name) => (key.argc == 1).then_some(Target::Writer(name)),
         MethodBody::Send => Some(Target::Send),
         MethodBody::ProcCall => Some(Target::ProcCall),
         MethodBody::BlockCall => Some(Target::BlockCall),
-        _ => None,
+        _ => ruby_target(&mut line, entry, key, false),
     };
-    let is_public = found.visibility() == Visibility::Public;
-    let line = Line {
-        class,
-        name,
-        argc: argc as u16,
-        epoch: EPOCH.load(Relaxed),
-        is_public,
-        target: target.unwrap_or(Target::Other),
-    };
-    slot.set(Some(line));
+    (line.shared.class, line.target) = (class.0, target.unwrap_or(Target::Other));
+    if CACHE.lines[index].replace(line).shared.class == 0 {
+        CACHE.filled.borrow_mut().push(index as u16);
+    }
     line
 }
 
-/// The entry pc for `argc` positional arguments, if they go into the parameters as they are and the rest are nil.
+/// The entry pc for `argc` positional arguments, if they go into the parameters in order.
 #[inline]
 pub fn plain_entry_pc(params: &Params, argc: usize) -> Option<u32> {
-    let is_plain = params.size == params.lead + params.optional() + usize::from(params.block.is_some());
-    let optional = argc.checked_sub(params.lead).filter(|_| is_plain)?;
+    let fixed = params.lead + params.optional();
+    let is_plain = params.size == fixed + params.rest.iter().chain(&params.block).count();
+    let given = if params.rest.is_some() { argc.min(fixed) } else { argc };
+    let optional = given.checked_sub(params.lead).filter(|_| is_plain)?;
     params.optional_pcs.get(optional).copied().or((optional == 0).then_some(0))
 }
 
-fn ruby_target(entry: MethodEntry, iseq: Value, argc: usize, flags: u64, link: u64) -> Option<Target> {
+fn ruby_target(line: &mut Line, entry: MethodEntry, key: CallKey, is_for_missing: bool) -> Option<Target> {
+    let (iseq, flags, env) = match entry.body() {
+        MethodBody::Ruby { iseq, .. } => (iseq, frame_flags::METHOD, 0),
+        MethodBody::Block(Some(Closure { iseq, env })) => (iseq, frame_flags::BLOCK_METHOD, env | handler_tag::ISEQ),
+        _ => return None,
+    };
     let unit = Unit::ensure(IseqRef(iseq))?;
-    let start = Start::Call { pc: plain_entry_pc(&unit.params, argc)?, has_receiver_slot: true };
-    Some(Target::Ruby {
-        descriptor: unit.entry(start)?.descriptor(entry.0, flags),
-        link,
-        uses_block: unit.params.uses_block && link == 0,
-    })
+    let params = &unit.params;
+    let may_warn = key.has_block && env == 0 && !params.uses_block && gantry_cruby::warns_about_unused_blocks();
+    let start = Start::Call { pc: plain_entry_pc(params, key.argc).filter(|_| !may_warn)?, has_receiver_slot: true };
+    line.shared.descriptor = unit.entry(start)?.descriptor(entry.0, flags);
+    if env == 0 && params.rest.is_none() && params.size <= key.argc + 1 && !is_for_missing {
+        line.shared.direct_key = line.key;
+    }
+    let index = |index: usize| index as u8;
+    let block = params.block.filter(|_| env != 0).map(index);
+    Some(Target::Ruby { env, extras: Extras { rest: params.rest.map(index), block, is_for_missing } })
 }

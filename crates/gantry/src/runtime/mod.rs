@@ -1,11 +1,12 @@
 //! The functions that compiled code calls.
 
-mod collections;
+pub mod collections;
 mod dispatch;
 mod frames;
 mod instructions;
 mod memory;
 pub mod method_cache;
+mod objects;
 pub mod operators;
 mod strings;
 
@@ -13,8 +14,15 @@ pub use dispatch::DispatchSite;
 pub use frames::block_proxy;
 pub use memory::cold_functions;
 
+use gantry_bytecode::Value;
 use gantry_cruby::Seat;
 use gantry_hir::Helper;
+
+#[inline]
+fn buffer<'a>(values: *const Value, length: usize) -> &'a [Value] {
+    // SAFETY: compiled code passes an `Op::Buffer` of that length, which lasts until the helper returns.
+    unsafe { std::slice::from_raw_parts(values, length) }
+}
 
 fn own_function(helper: Helper) -> Option<*const ()> {
     Some(match helper {
@@ -24,16 +32,36 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::FrameScope => frames::frame_scope as _,
         Helper::MethodBlock => frames::method_block as _,
         Helper::BlockHandler => frames::block_handler as _,
+        Helper::BlockEntry => frames::block_entry as _,
         Helper::BlockProxy => frames::block_proxy as _,
         Helper::UsesClassNew => instructions::uses_class_new as _,
         Helper::CaseOffset => operators::case_offset as _,
         Helper::FixnumPower => operators::fixnum_power as _,
+        Helper::IvarGet => objects::get_ivar as _,
+        Helper::IvarSet => objects::set_ivar as _,
+        Helper::Duplicate => objects::duplicate as _,
+        Helper::ArrayWithCapacity => collections::array_with_capacity as _,
+        Helper::ArrayCopy => collections::array_copy as _,
+        Helper::ArrayPush => collections::array_push as _,
         Helper::ArrayStore => collections::array_store as _,
         Helper::ArrayIncludes => collections::array_includes as _,
         Helper::HashNew => collections::hash_new as _,
         Helper::HashLookup => collections::hash_lookup as _,
-        Helper::HashReplace => collections::hash_replace as _,
+        Helper::HashStore => collections::hash_store as _,
+        Helper::HashDelete => collections::hash_delete as _,
+        Helper::HashWithout => collections::hash_without as _,
+        Helper::HashMerge => collections::hash_merge as _,
+        Helper::HashMark => collections::hash_mark as _,
+        Helper::HashBeginIteration => collections::hash_begin_iteration as _,
+        Helper::HashEndIteration => collections::hash_end_iteration as _,
+        Helper::HashNextPlace => collections::hash_next_place as _,
+        Helper::HashEntryPart => collections::hash_entry_part as _,
         Helper::SetIncludes => collections::set_includes as _,
+        Helper::StringLiteral => strings::copy as _,
+        Helper::StringJoin => strings::join as _,
+        Helper::StringEqual => strings::equal as _,
+        Helper::StringIncludes => strings::includes as _,
+        Helper::StringToSymbol => strings::to_symbol as _,
         Helper::StringAppend => strings::append as _,
         Helper::StringCompare => strings::compare as _,
         Helper::StringStartsWith => strings::starts_with as _,

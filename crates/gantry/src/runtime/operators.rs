@@ -46,7 +46,9 @@ pub fn shortcut(opcode: Opcode, operands: &[Value]) -> Option<Value> {
     let is = |value: Value, class: Core| class_of(value) == core(class);
     let on = |class: Core| is(operands[0], class) && is_intact(opcode, 0, class);
     Some(match (opcode, operands) {
-        (Plus, &[a, b]) if on(Core::String) && is(b, Core::String) => Some(api::rb_str_opt_plus(a, b)).filter(|&sum| sum != Value::UNDEF)?,
+        (Plus, &[a, b]) if on(Core::String) && is(b, Core::String) => {
+            Some(api::rb_str_opt_plus(a, b)).filter(|&sum| sum != Value::UNDEF)?
+        }
         (Plus, &[a, b]) if on(Core::Array) && is(b, Core::Array) => api::rb_ary_plus(a, b),
         (Mod, &[a, b]) if on(Core::Float) && is(b, Core::Float) && a.is_heap() == b.is_heap() => {
             gantry_cruby::new_float(api::ruby_float_mod(float_value(a), float_value(b)))

@@ -38,6 +38,15 @@ pub(super) const ALL: &[Builtin] = &[
             Some(call.receiver)
         })
     }),
+    builtin("Array#concat", ARRAY, |b, call, args| {
+        let more = (args.len() == 1).then(|| b.argument(call, 0, ARRAY))??;
+        b.expect_no_array_flags(call.receiver, flag::FROZEN);
+        b.helper(Helper::ArrayConcat, &[call.receiver, more]);
+        Some(call.receiver)
+    }),
+    builtin("Array#to_a", ARRAY, |b, call, _| b.plain_receiver(call, Core::Array)),
+    builtin("Array#compact Array#reverse", ARRAY, |b, call, _| b.leaf(call, ARRAY, false)),
+    builtin("Array#freeze", ARRAY, |b, call, _| b.leaf(call, ARRAY, true).map(|_| call.receiver)),
     builtin("Array#pop", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayPop)),
     builtin("Array#shift", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayShift)),
     builtin("Array#include?", ARRAY, |b, call, args| {

@@ -2,63 +2,95 @@
 
 use super::{Builder, Builtin, Call, builtin};
 use crate::*;
-use gantry_bytecode::{Core, Kinds, Opcode, Value};
+use gantry_bytecode::{Core, Kinds, Value};
 use gantry_stats::ExitReason;
 
 const HASH: Kinds = Kinds::HASH;
 /// Keys that can be hashed and compared without running Ruby code.
 const PLAIN_KEY: Kinds = Kinds::IDENTITY_KEY.union(Kinds::STRING);
+const MAX_TRACKED_PAIRS: usize = 8;
 
 pub(super) const ALL: &[Builtin] = &[
     builtin("Hash#length Hash#size", HASH, |b, call, _| b.length(Container::Hash, call)),
     builtin("Hash#empty?", HASH, |b, call, _| b.is_empty(Container::Hash, call)),
     builtin("Hash#[]", HASH, |b, call, args| {
-        let &[key] = args else { return None };
-        let has_plain_default = b.has_builtin(call.class()?, "Hash#default");
-        if let Some(found) = b.fresh_value(call).filter(|_| has_plain_default) {
+        (args.len() == 1 && b.has_builtin(call.class()?, "Hash#default")).then_some(())?;
+        if let Some(found) = b.fresh_value(call) {
             return Some(found.unwrap_or_else(|| b.nil()));
         }
-        let Some((found, is_absent)) = has_plain_default.then(|| b.look_up(call)).flatten() else {
-            return b.call_like_interpreter(call, Opcode::Aref, Helper::HashGet, &[call.receiver, key]);
-        };
-        b.when(is_absent, |b| {
-            let has_proc = b.has_flags(call.receiver, Field::Flags(Container::Hash), flag::HASH_HAS_DEFAULT_PROC);
-            b.check(has_proc, false, ExitReason::Operand);
-            let default = b.emit(Op::Load(Field::HashDefault), &[call.receiver]);
-            b.give(call, default);
-        });
-        Some(b.emit(Op::Refine(Type::ANY), &[found]))
+        let (found, is_absent) = b.look_up_argument(call);
+        let has_proc = b.has_flags(call.receiver, Field::Flags(Container::Hash), flag::HASH_HAS_DEFAULT_PROC);
+        let never = b.f.boolean(false);
+        let needs_proc = b.emit(Op::Select, &[is_absent, has_proc, never]);
+        b.check(needs_proc, false, ExitReason::Operand);
+        let default = b.emit(Op::Load(Field::HashDefault), &[call.receiver]);
+        Some(b.found_or(found, is_absent, default))
     }),
     builtin("Hash#key? Hash#include? Hash#member? Hash#has_key?", HASH, |b, call, args| {
-        let (_, is_absent) = (args.len() == 1).then(|| b.look_up(call))??;
+        if let Some(found) = (args.len() == 1).then(|| b.fresh_value(call))? {
+            return Some(b.constant(Value::boolean(found.is_some())));
+        }
+        let (_, is_absent) = b.look_up_argument(call);
         let is_present = b.emit(Op::Not, &[is_absent]);
         Some(b.boolean(is_present))
     }),
     Builtin { takes_block: true, ..builtin("Hash#fetch", HASH, |b, call, args| b.fetch(call, args)) },
-    builtin("Hash#[]=", HASH, |b, call, args| {
+    builtin("Hash#[]= Hash#store", HASH, |b, call, args| {
         let &[key, value] = args else { return None };
-        if b.seen(call, 0).within(PLAIN_KEY) && b.uses_hash_shortcut(call, Opcode::Aset) {
-            let hash = b.key_hash(key);
-            let replaced = b.helper(Helper::HashReplace, &[call.receiver, key, hash, value]);
-            let is_done = b.is_same(replaced, Value::TRUE);
-            b.when(is_done, |b| b.give(call, value));
+        if b.store_in_fresh_hash(call, value).is_none() {
+            let code = b.key_hash(key);
+            let stored = b.helper(Helper::HashStore, &[call.receiver, key, code, value]);
+            b.expect_keyed_result(call, stored);
         }
-        b.call_like_interpreter(call, Opcode::Aset, Helper::HashSet, &[call.receiver, key, value])
+        Some(value)
     }),
+    builtin("Hash#delete", HASH, |b, call, args| {
+        let key = (args.len() == 1).then(|| b.read_only(args[0]))?;
+        let code = b.key_hash(key);
+        let removed = b.helper(Helper::HashDelete, &[call.receiver, key, code]);
+        let declined = b.is_same(removed, Value::UNDEF);
+        Some(b.defer_unless(declined, false, removed, Type::ANY))
+    }),
+    builtin("Hash#merge", HASH, |b, call, args| {
+        let other =
+            (args.len() == 1 && call.class()? == b.vm.core(Core::Hash)).then(|| b.argument(call, 0, HASH))??;
+        let merged = b.allocate_with(Helper::HashMerge, &[call.receiver, other], Core::Hash);
+        Some(b.expect_result(merged, HASH))
+    }),
+    builtin("Hash#keys Hash#values", HASH, |b, call, _| b.leaf(call, Kinds::ARRAY, false)),
+    builtin("Hash#freeze", HASH, |b, call, _| b.leaf(call, HASH, true).map(|_| call.receiver)),
+    builtin("Hash#to_h", HASH, |b, call, _| b.plain_receiver(call, Core::Hash)),
     builtin("Set#include? Set#member? Set#===", Kinds::OTHER, |b, call, args| {
-        let &[key] = args else { return None };
-        let hash = b.seen(call, 0).within(PLAIN_KEY).then(|| b.key_hash(key))?;
-        let found = b.helper(Helper::SetIncludes, &[call.receiver, key, hash]);
-        Some(b.expect_result(found, Kinds::BOOLEAN))
+        let key = (args.len() == 1).then(|| b.read_only(args[0]))?;
+        let code = b.key_hash(key);
+        let found = b.helper(Helper::SetIncludes, &[call.receiver, key, code]);
+        let found = b.expect_keyed_result(call, found);
+        Some(b.emit(Op::Refine(Type::of(Kinds::BOOLEAN)), &[found]))
     }),
 ];
 
 impl Builder<'_> {
-    /// What a Hash that nothing has used yet holds for the first argument.
-    fn fresh_value(&self, call: &Call) -> Option<Option<Val>> {
+    /// The first argument, if it is a constant Symbol, and the pairs of a Hash that nothing has used yet.
+    fn fresh_access(&self, call: &Call) -> Option<(Value, Vec<(Value, Val)>)> {
         let key = *call.arguments.positional.first().filter(|&&key| self.ty(key).is(Kinds::SYMBOL))?;
-        let (key, pairs) = (self.f.as_const(key)?, self.fresh_pairs(call.receiver)?);
+        self.f.as_const(key).zip(self.fresh_pairs(call.receiver))
+    }
+
+    fn fresh_value(&self, call: &Call) -> Option<Option<Val>> {
+        let (key, pairs) = self.fresh_access(call)?;
         Some(pairs.into_iter().find(|&(name, _)| name == key).map(|(_, value)| value))
+    }
+
+    fn store_in_fresh_hash(&mut self, call: &Call, value: Val) -> Option<Val> {
+        let (key, mut pairs) = self.fresh_access(call)?;
+        let Op::NewHash { is_marked, .. } = self.f.definition(call.receiver).op else { return None };
+        match pairs.iter_mut().find(|(name, _)| *name == key) {
+            Some(pair) => pair.1 = value,
+            None => pairs.push((key, value)),
+        }
+        (pairs.len() <= MAX_TRACKED_PAIRS && self.f.origin(value) != self.f.origin(call.receiver)).then_some(())?;
+        let (op, contents) = self.hash_allocation(&pairs, is_marked);
+        Some(self.reallocate(call.receiver, op, &contents))
     }
 
     /// Zero unless the key is constant.
@@ -67,14 +99,40 @@ impl Builder<'_> {
         self.word(hash.unwrap_or(0))
     }
 
-    /// The value for the first argument, and whether there is none.
-    fn look_up(&mut self, call: &Call) -> Option<(Val, Val)> {
-        let key = *call.arguments.positional.first()?;
-        let hash = self.seen(call, 0).within(PLAIN_KEY).then(|| self.key_hash(key))?;
-        let found = self.helper(Helper::HashLookup, &[call.receiver, key, hash]);
+    /// Other keys than plain ones only get an answer from a table that compares by identity.
+    fn expect_keyed_result(&mut self, call: &Call, result: Val) -> Val {
+        if self.seen(call, 0).within(PLAIN_KEY) {
+            return self.expect_result(result, Kinds::ANY);
+        }
+        let declined = self.is_same(result, Value::UNDEF);
+        self.defer_unless(declined, false, result, Type::ANY)
+    }
+
+    fn look_up_argument(&mut self, call: &Call) -> (Val, Val) {
+        let key = self.read_only(call.arguments.positional[0]);
+        self.look_up_as(call.receiver, key, self.seen(call, 0).within(PLAIN_KEY))
+    }
+
+    /// The value for a plain key, and whether there is none.
+    pub(in crate::build) fn look_up(&mut self, hash: Val, key: Val) -> (Val, Val) {
+        self.look_up_as(hash, key, true)
+    }
+
+    fn look_up_as(&mut self, hash: Val, key: Val, is_plain: bool) -> (Val, Val) {
+        let code = self.key_hash(key);
+        let found = self.helper(Helper::HashLookup, &[hash, key, code]);
         let is_undecided = self.is_same(found, Value(Helper::UNDECIDED));
-        self.check(is_undecided, false, ExitReason::Operand);
-        Some((found, self.is_same(found, Value::UNDEF)))
+        if is_plain {
+            self.check(is_undecided, false, ExitReason::Operand);
+        } else {
+            self.defer_unless(is_undecided, false, is_undecided, Type::BOOL);
+        }
+        (found, self.is_same(found, Value::UNDEF))
+    }
+
+    fn found_or(&mut self, found: Val, is_absent: Val, default: Val) -> Val {
+        let value = self.emit(Op::Select, &[is_absent, default, found]);
+        self.emit(Op::Refine(Type::ANY), &[value])
     }
 
     fn fetch(&mut self, call: &Call, args: &[Val]) -> Option<Val> {
@@ -87,22 +145,15 @@ impl Builder<'_> {
         if let Some(found) = self.fresh_value(call).and_then(|found| found.or(default)) {
             return Some(found);
         }
-        let (mut found, is_absent) = self.look_up(call)?;
-        match default {
-            Some(default) => found = self.emit(Op::Select, &[is_absent, default, found]),
-            None => self.check(is_absent, false, ExitReason::Operand),
+        let (found, is_absent) = self.look_up_argument(call);
+        if let Some(default) = default {
+            return Some(self.found_or(found, is_absent, default));
+        }
+        if has_block {
+            self.when(is_absent, |b| b.yield_in_twin(call, args[0]));
+        } else {
+            self.check(is_absent, false, ExitReason::Operand);
         }
         Some(self.emit(Op::Refine(Type::ANY), &[found]))
-    }
-
-    fn uses_hash_shortcut(&self, call: &Call, opcode: Opcode) -> bool {
-        let is_plain = call.class() == Some(self.vm.core(Core::Hash)) && call.as_written.is_some();
-        is_plain && self.insn().opcode == opcode && self.vm.operator_is_intact(self.insn(), Core::Hash)
-    }
-
-    /// The interpreter's shortcut for the operator pushes no frame either.
-    fn call_like_interpreter(&mut self, call: &Call, opcode: Opcode, helper: Helper, args: &[Val]) -> Option<Val> {
-        self.uses_hash_shortcut(call, opcode).then(|| self.count_total(gantry_stats::Total::BuiltinSends))?;
-        Some(self.call_helper(call.pops, helper, args))
     }
 }

@@ -39,6 +39,9 @@ pub(super) const ALL: &[Builtin] = &[
         let array = b.allocate_with(Helper::ArrayWithCapacity, &[size], Core::Array);
         b.enter_twin(&Call { receiver: array, ..call.clone() }, "generate", Some(initialize.entry), args.to_vec())
     }),
+    iterator("Hash#each Hash#each_pair", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_pair")),
+    iterator("Hash#each_key", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_key")),
+    iterator("Hash#each_value", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_value")),
     iterator("Integer#upto", Kinds::FIXNUM, |b, call, args| {
         let last = (args.len() == 1 && b.wants_twin(call)).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
         b.count_twin(call, [call.receiver, last], 1)
@@ -86,6 +89,22 @@ impl Builder<'_> {
     fn plain_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
         (call.arguments.positional.is_empty() && self.wants_twin(call))
             .then(|| self.enter_twin(call, name, None, Vec::new()))?
+    }
+
+    fn hash_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
+        self.wants_twin(call).then_some(())?;
+        let is_deep = self.has_flags(call.receiver, Field::Flags(Container::Hash), flag::HASH_IS_DEEPLY_ITERATED);
+        self.check(is_deep, false, ExitReason::Operand);
+        self.plain_twin(call, name)
+    }
+
+    /// Ends the path with what the method's block gives for `value`.
+    pub(super) fn yield_in_twin(&mut self, call: &Call, value: Val) {
+        let block = if let Op::BlockHandler { iseq, .. } = self.f[call.block].op { Some(iseq) } else { None };
+        let has_run = block.is_some_and(|block| self.has_run(&self.vm.iseq(block)));
+        if !(has_run && self.wants_twin(call)) || self.enter_twin(call, "yield_value", None, vec![value]).is_none() {
+            self.defer();
+        }
     }
 
     /// The method entry of the `each` that an Enumerable method will call, if it is the expected one.
@@ -157,6 +176,10 @@ impl Builder<'_> {
                 self.allocate_with(Helper::ArrayWithCapacity, &[capacity], Core::Array)
             }
             ("__push", &[_, array, value]) => self.helper(Helper::ArrayPush, &[array, value]),
+            ("__begin_iteration", _) => self.helper(Helper::HashBeginIteration, operands),
+            ("__end_iteration", _) => self.helper(Helper::HashEndIteration, operands),
+            ("__next_place", _) => self.helper(Helper::HashNextPlace, operands),
+            ("__entry_part", _) => self.helper(Helper::HashEntryPart, operands),
             _ => return None,
         })
     }

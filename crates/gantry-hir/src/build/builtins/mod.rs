@@ -13,7 +13,7 @@ mod string;
 use super::Builder;
 use super::sends::Call;
 use crate::*;
-use gantry_bytecode::{CallFlags, Kinds, Method};
+use gantry_bytecode::{CallFlags, Core, Kinds, Method, MethodBody};
 use gantry_options::Pass;
 use std::sync::LazyLock;
 
@@ -33,8 +33,12 @@ const fn builtin(names: &'static str, receiver: Kinds, emit: Emit) -> Builtin {
 }
 
 /// Methods that other descriptions only need to recognize.
-const RECOGNIZED: &[Builtin] =
-    &[builtin("Array#initialize Hash#default Symbol#to_proc Kernel#respond_to_missing?", Kinds::ANY, |_, _, _| None)];
+const RECOGNIZED: &[Builtin] = &[builtin(
+    "Array#initialize Array#initialize_copy Hash#default Hash#initialize_copy Symbol#to_proc BasicObject#method_missing \
+     Kernel#respond_to_missing? Kernel#initialize_dup Kernel#initialize_copy",
+    Kinds::ANY,
+    |_, _, _| None,
+)];
 
 static TABLE: LazyLock<Vec<(&str, Builtin)>> = LazyLock::new(|| {
     let all =
@@ -53,7 +57,7 @@ impl Builder<'_> {
     }
 
     /// Whether instances of `class` still have the core library's `Owner#name`.
-    fn has_builtin(&self, class: gantry_bytecode::Value, qualified: &str) -> bool {
+    pub(super) fn has_builtin(&self, class: gantry_bytecode::Value, qualified: &str) -> bool {
         let (_, name) = qualified.split_once('#').expect("an instance method");
         self.is_builtin(self.vm.find_method(class, self.vm.intern(name), None), qualified)
     }
@@ -66,7 +70,8 @@ impl Builder<'_> {
         if !applies || has_block && !builtin.takes_block || !self.runs(Pass::Builtins) {
             return false;
         }
-        let call = Call { entry: method.entry, ..call.clone() };
+        let function = if let MethodBody::C { function, .. } = method.body { function } else { 0 };
+        let call = Call { entry: method.entry, function, ..call.clone() };
         let Some(result) = (builtin.emit)(self, &call, &call.arguments.positional) else { return false };
         if self.is_running() {
             self.give(&call, result);
@@ -78,6 +83,19 @@ impl Builder<'_> {
     fn give(&mut self, call: &Call, result: Val) {
         let result = if call.is_negated { self.negate(result) } else { result };
         self.finish_builtin(call.pops, result);
+    }
+
+    /// Calls the method's own C function without a frame. It takes no arguments and gives one of `kinds`.
+    fn leaf(&mut self, call: &Call, kinds: Kinds, mutates: bool) -> Option<Val> {
+        (call.arguments.positional.is_empty() && call.function != 0).then(|| self.before_allocating())?;
+        let result = self.emit(Op::CallLeaf { function: call.function, mutates }, &[call.receiver]);
+        self.f.insns[result].ty = Type::of(kinds);
+        Some(result)
+    }
+
+    /// The receiver, if the method takes no arguments and is called on an instance of exactly `class`.
+    fn plain_receiver(&self, call: &Call, class: Core) -> Option<Val> {
+        (call.arguments.positional.is_empty() && call.class() == Some(self.vm.core(class))).then_some(call.receiver)
     }
 
     fn negate(&mut self, value: Val) -> Val {

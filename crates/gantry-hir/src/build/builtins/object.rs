@@ -37,6 +37,10 @@ pub(super) const ALL: &[Builtin] = &[
         };
         Some(b.boolean(is_frozen))
     }),
+    builtin("Kernel#freeze", Kinds::OBJECT, |b, call, _| b.leaf(call, ANY, true).map(|_| call.receiver)),
+    builtin("Kernel#dup", ANY, |b, call, args| args.is_empty().then(|| b.duplicate(call))?),
+    builtin("Kernel#Array", ANY, |b, call, args| (args.len() == 1).then(|| b.argument(call, 0, Kinds::ARRAY))?),
+    builtin("Module#name", Kinds::MODULE, |b, call, _| b.leaf(call, Kinds::STRING | Kinds::NIL, false)),
     builtin("Kernel#is_a? Kernel#kind_of?", ANY, |b, call, args| {
         let module = (args.len() == 1).then(|| b.argument(call, 0, Kinds::MODULE))??;
         Some(b.test_ancestry(call.receiver, call.class(), module))
@@ -79,7 +83,11 @@ pub(super) const ALL: &[Builtin] = &[
         let is_inside = b.emit(Op::Not, &[is_outside]);
         Some(b.boolean(is_inside))
     }),
-    builtin("Thread.current", ANY, |b, _, args| args.is_empty().then(|| b.helper(Helper::CurrentThread, &[]))),
+    builtin("Thread.current", ANY, |b, _, args| {
+        let context = args.is_empty().then(|| b.context())?;
+        let thread = b.emit(Op::Load(Field::Thread), &[context]);
+        Some(b.emit(Op::Load(Field::ThreadObject), &[thread]))
+    }),
     builtin("Thread#[]", ANY, |b, call, args| {
         let &[key] = args else { return None };
         let symbol = b.f.as_const(key).filter(|_| b.ty(key).is(Kinds::SYMBOL))?;
@@ -96,6 +104,22 @@ impl Builder<'_> {
     pub(in crate::build) fn expect_unfrozen(&mut self, object: Val) {
         let is_frozen = self.is_frozen(object);
         self.check(is_frozen, false, ExitReason::Operand);
+    }
+
+    fn duplicate(&mut self, call: &Call) -> Option<Val> {
+        let (class, kinds) = (call.class()?, self.ty(call.receiver).kinds);
+        let copier = match kinds {
+            _ if kinds.within(Kinds::FIXED_CLASS) => return Some(call.receiver),
+            Kinds::ARRAY if class == self.vm.core(Core::Array) => "Array#initialize_copy",
+            Kinds::HASH if class == self.vm.core(Core::Hash) => "Hash#initialize_copy",
+            Kinds::OBJECT if self.vm.initial_shape(class).is_some() => "Kernel#initialize_copy",
+            _ => return None,
+        };
+        (self.has_builtin(class, copier) && self.has_builtin(class, "Kernel#initialize_dup"))
+            .then(|| self.before_allocating())?;
+        let copy = self.helper(Helper::Duplicate, &[call.receiver]);
+        self.f.insns[copy].ty.class = Some(class);
+        Some(self.expect_result(copy, kinds))
     }
 
     fn real_class(&mut self, call: &Call) -> Val {

@@ -2,7 +2,7 @@
 
 use super::{Builder, Builtin, Call, builtin};
 use crate::*;
-use gantry_bytecode::{Core, Kinds, Value};
+use gantry_bytecode::{Core, Kinds};
 use gantry_stats::ExitReason;
 
 const STRING: Kinds = Kinds::STRING;
@@ -14,7 +14,7 @@ pub(super) const ALL: &[Builtin] = &[
         args.is_empty().then(|| b.helper(Helper::StringLength, &[call.receiver]))
     }),
     builtin("String#== String#=== String#eql?", STRING, |b, call, _| {
-        b.string_operand(call).map(|other| b.helper(Helper::StringEqual, &[call.receiver, other]))
+        b.string_operand(call).map(|other| b.helper(Helper::StringEqual, &[b.read_only(call.receiver), other]))
     }),
     builtin("String#<=>", STRING, |b, call, _| {
         let order = b.string_operand(call).map(|other| b.helper(Helper::StringCompare, &[call.receiver, other]))?;
@@ -25,7 +25,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("String#<<", STRING, |b, call, args| {
         let &[other] = args else { return None };
         b.seen(call, 0).within(STRING | Kinds::FIXNUM).then_some(())?;
-        let appended = b.helper(Helper::StringAppend, &[call.receiver, other]);
+        let appended = b.helper(Helper::StringAppend, &[call.receiver, b.read_only(other)]);
         b.expect_result(appended, STRING);
         Some(call.receiver)
     }),
@@ -72,10 +72,31 @@ pub(super) const ALL: &[Builtin] = &[
         let code = args.is_empty().then(|| b.helper(Helper::StringOrd, &[call.receiver]))?;
         Some(b.expect_result(code, Kinds::FIXNUM))
     }),
-    builtin("String#to_s String#to_str", STRING, |b, call, _| b.is_plain_string(call).then_some(call.receiver)),
+    builtin("String#to_s String#to_str", STRING, |b, call, _| b.plain_receiver(call, Core::String)),
     builtin("String#dup", STRING, |b, call, _| {
-        b.is_plain_string(call).then(|| b.allocate_with(Helper::StringCopy, &[call.receiver], Core::String))
+        b.plain_receiver(call, Core::String).map(|string| b.allocate_with(Helper::StringCopy, &[string], Core::String))
     }),
+    builtin("String#+@", STRING, |b, call, args| {
+        if args.is_empty()
+            && b.fresh_insn(call.receiver).is_some_and(|insn| insn.op == Op::NewString { is_chilled: false })
+        {
+            return Some(call.receiver);
+        }
+        b.plain_receiver(call, Core::String)
+            .and_then(|string| b.copy_literal(string))
+            .or_else(|| b.leaf(call, STRING, false))
+    }),
+    builtin("String#b", STRING, |b, call, _| b.leaf(call, STRING, false)),
+    builtin("String#freeze", STRING, |b, call, _| b.leaf(call, STRING, true).map(|_| call.receiver)),
+    builtin("String#ascii_only? String#valid_encoding?", STRING, |b, call, _| b.leaf(call, Kinds::BOOLEAN, false)),
+    builtin("String#encoding", STRING, |b, call, _| b.leaf(call, Kinds::OTHER, false)),
+    builtin("String#hash", STRING, |b, call, _| b.leaf(call, Kinds::FIXNUM, false)),
+    builtin("String#to_sym String#intern", STRING, |b, call, args| {
+        args.is_empty().then(|| b.before_allocating())?;
+        let symbol = b.helper(Helper::StringToSymbol, &[call.receiver]);
+        Some(b.expect_result(symbol, Kinds::SYMBOL))
+    }),
+    builtin("String#include?", STRING, |b, call, _| b.with_string(call, Helper::StringIncludes, Kinds::BOOLEAN)),
     builtin("Symbol#== Symbol#===", Kinds::SYMBOL, |b, call, args| b.identical(call, args)),
     builtin("Symbol#name", Kinds::SYMBOL, |b, call, args| {
         args.is_empty().then(|| b.helper(Helper::SymbolName, &[call.receiver]))
@@ -91,13 +112,17 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
-    fn is_plain_string(&self, call: &Call) -> bool {
-        let class: Value = self.vm.core(Core::String);
-        call.arguments.positional.is_empty() && call.class() == Some(class)
+    fn string_operand(&mut self, call: &Call) -> Option<Val> {
+        (call.arguments.positional.len() == 1)
+            .then(|| self.argument(call, 0, STRING))?
+            .map(|other| self.read_only(other))
     }
 
-    fn string_operand(&mut self, call: &Call) -> Option<Val> {
-        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, STRING))?
+    /// A new copy of a literal, given the literal or an unused copy.
+    fn copy_literal(&mut self, string: Val) -> Option<Val> {
+        let literal = self.read_only(string);
+        self.f.as_const(literal).and_then(|literal| self.vm.key_hash(literal))?;
+        Some(self.allocate(Op::NewString { is_chilled: false }, &[literal]))
     }
 
     fn with_string(&mut self, call: &Call, helper: Helper, result: Kinds) -> Option<Val> {

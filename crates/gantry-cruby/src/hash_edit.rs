@@ -1,0 +1,132 @@
+//! Making, changing and walking Hashes without running Ruby code. `None` means that nothing was done.
+
+use crate::hash::{Lookup, SMALL_CAPACITY, TABLE, Table, find_entry, hash_code, is_plain_key, is_small, small_pairs};
+use crate::heap::{allocate, barrier};
+use crate::raw::{self, read, slice, write};
+use crate::{FROZEN, LAYOUT, api, class_of, core, flags, has_ivars, kind_of, set_flags, traces_allocations};
+use gantry_bytecode::{Core, Kinds, Value};
+use std::cell::Cell;
+
+const HAS_DEFAULT_PROC: u64 = 1 << 14;
+/// One pair in a small table's size, and in the number of its places that have been used.
+const ONE_PAIR: u64 = 1 << 16;
+const ONE_PLACE: u64 = 1 << 20;
+const COUNTS: u64 = 0xff << 16;
+/// The number of iterations under way. At its highest, the VM keeps the number elsewhere.
+const ITERATIONS: u64 = 0x7f << 25;
+const ONE_ITERATION: u64 = 1 << 25;
+const CLEARED_HINT: u8 = 0xff;
+
+#[inline]
+pub fn hash_size(hash: Value) -> usize {
+    raw::length(hash.0, LAYOUT.hash_size)
+}
+
+#[inline]
+pub fn is_keyword_hash(value: Value) -> bool {
+    kind_of(value) == Kinds::HASH && flags(value) & LAYOUT.keyword_hash_flag as u64 != 0
+}
+
+/// May call the keys' methods.
+pub fn new_hash(pairs: &[Value]) -> Value {
+    let hash = api::rb_hash_new_with_size(pairs.len() / 2);
+    api::rb_hash_bulk_insert(pairs.len(), pairs.as_ptr(), hash);
+    hash
+}
+
+pub fn mark_as_keywords(hash: Value) -> Value {
+    set_flags(hash, flags(hash) | LAYOUT.keyword_hash_flag as u64);
+    hash
+}
+
+#[inline]
+pub fn copy_hash(original: Value) -> Value {
+    if !is_small(original) || has_ivars(original) || class_of(original) != core(Core::Hash) {
+        return api::rb_hash_dup(original);
+    }
+    let own = flags(original) & (HAS_DEFAULT_PROC | COUNTS);
+    let copy = allocate(core(Core::Hash), LAYOUT.hash_flags(0) | own, TABLE as usize + 8 + 16 * SMALL_CAPACITY);
+    write(copy.0, LAYOUT.hash_default, read::<[u64; 2 + 2 * SMALL_CAPACITY]>(original.0, LAYOUT.hash_default));
+    copy
+}
+
+/// `code` is as for `find_entry`.
+#[inline]
+pub fn store_entry(hash: Value, key: Value, mut code: u64, value: Value) -> Option<()> {
+    match (flags(hash) & FROZEN == 0).then(|| find_entry(hash, key, &mut code))? {
+        Lookup::Found(slot) => slot.set(value),
+        Lookup::Absent => add_entry(hash, key, code, value)?,
+        Lookup::Undecided => return None,
+    }
+    barrier(hash, value);
+    Some(())
+}
+
+fn add_entry(hash: Value, mut key: Value, code: u64, value: Value) -> Option<()> {
+    (flags(hash) & ITERATIONS == 0).then_some(())?;
+    let compares_contents = is_small(hash) || !Table::compares_by_identity(hash.0 + TABLE);
+    if compares_contents && kind_of(key) == Kinds::STRING && flags(key) & FROZEN == 0 {
+        key = (!traces_allocations()).then(|| api::rb_hash_key_str(key))?;
+    }
+    if !is_small(hash) {
+        api::rb_st_add_direct_with_hash(hash.0 + TABLE, key, value, code);
+    } else if let used @ ..SMALL_CAPACITY = small_pairs(hash).len() {
+        write(hash.0 + TABLE + used as u64, 0, if code == 0 { hash_code(key) } else { code } as u8);
+        write(hash.0 + TABLE + 8 + 16 * used as u64, 0, [key, value]);
+        set_flags(hash, flags(hash) + ONE_PAIR + ONE_PLACE);
+    } else {
+        // Outgrowing the small table hashes all keys again.
+        small_pairs(hash)
+            .iter()
+            .all(|[key, _]| is_plain_key(key.get()))
+            .then(|| api::rb_hash_aset(hash, key, value))?;
+    }
+    barrier(hash, key);
+    Some(())
+}
+
+/// The removed value, or `UNDEF` if there was none.
+#[inline]
+pub fn delete_entry(hash: Value, key: Value, mut code: u64) -> Option<Value> {
+    let slot = match (flags(hash) & FROZEN == 0).then(|| find_entry(hash, key, &mut code))? {
+        Lookup::Absent => return Some(Value::UNDEF),
+        Lookup::Found(slot) if is_small(hash) => slot,
+        _ => return None,
+    };
+    let (index, pair) = small_pairs(hash).iter().enumerate().find(|(_, pair)| std::ptr::eq(&pair[1], slot))?;
+    pair[0].set(Value::UNDEF);
+    write(hash.0 + TABLE + index as u64, 0, CLEARED_HINT);
+    set_flags(hash, if hash_size(hash) == 1 { flags(hash) & !COUNTS } else { flags(hash) - ONE_PAIR });
+    Some(slot.get())
+}
+
+/// The first entry from place `from` on: its place, key and value.
+#[inline]
+pub fn next_entry(hash: Value, from: usize) -> Option<(usize, [Value; 2])> {
+    if is_small(hash) {
+        let pairs = small_pairs(hash).iter().map(|pair| pair.each_ref().map(Cell::get));
+        return pairs.enumerate().skip(from).find(|(_, [key, _])| *key != Value::UNDEF);
+    }
+    let [start, end, entries]: [u64; 3] = read(hash.0 + TABLE, Table::HASH.range);
+    let entries = slice::<[Value; 3]>(entries, end as usize).iter().enumerate().skip(from.max(start as usize));
+    entries.filter(|(_, entry)| entry[0].0 != Table::DELETED).map(|(place, entry)| (place, [entry[1], entry[2]])).next()
+}
+
+/// Forbids new keys until `end_iteration`, unless the Hash is frozen. Fewer than 127 iterations must be under way.
+#[inline]
+pub fn begin_iteration(hash: Value) -> bool {
+    let counts = flags(hash) & FROZEN == 0;
+    if counts {
+        set_flags(hash, flags(hash) + ONE_ITERATION);
+    }
+    counts
+}
+
+#[inline]
+pub fn end_iteration(hash: Value) {
+    if flags(hash) & ITERATIONS == ITERATIONS {
+        api::hash_foreach_ensure(hash);
+    } else {
+        set_flags(hash, flags(hash) - ONE_ITERATION);
+    }
+}

@@ -1,0 +1,182 @@
+//! Making and changing Strings in the three built-in encodings. Nothing here raises; `None` means nothing was done.
+
+use crate::heap::{LARGEST_SLOT, allocate, slot_bytes};
+use crate::raw::{read, slice, storage, write};
+use crate::{Context, FROZEN, LAYOUT, api, core, flags, has_ivars, set_flags};
+use gantry_bytecode::{Core, Value, builtin_type};
+
+const SHARED: u64 = 1 << 12;
+const CHILLED_LITERAL: u64 = 1 << 14;
+pub(crate) const CHILLED: u64 = 3 << 14;
+/// Frozen, chilled, or locked by I/O.
+const UNMODIFIABLE: u64 = FROZEN | CHILLED | 1 << 19;
+const BORROWS_BYTES: u64 = SHARED | 1 << 30;
+const CAPACITY: i32 = 32;
+const EMBEDDED: usize = LAYOUT.string.embedded as usize;
+
+/// What is known of the bytes; zero if nothing.
+const CODE_RANGE: u64 = 3 << 20;
+const SEVEN_BIT: u64 = 1 << 20;
+const VALID: u64 = 2 << 20;
+const BROKEN: u64 = 3 << 20;
+
+const ENCODING: u64 = 0x7f << 22;
+const BINARY: u64 = 0;
+/// The encodings up to this one are binary, UTF-8 and US-ASCII.
+const US_ASCII: u64 = 2 << 22;
+
+#[inline]
+pub fn bytes<'a>(string: Value) -> &'a [u8] {
+    slice(storage(string.0, LAYOUT.string), read(string.0, LAYOUT.string_length))
+}
+
+pub fn text(string: Value) -> String {
+    String::from_utf8_lossy(bytes(string)).into_owned()
+}
+
+pub fn new_string(text: &str) -> Value {
+    api::rb_utf8_str_new(text.as_ptr(), text.len())
+}
+
+#[inline]
+fn encoding(string: Value) -> u64 {
+    flags(string) & ENCODING
+}
+
+#[inline]
+fn is_embedded(string: Value) -> bool {
+    flags(string) & LAYOUT.string.mask as u64 == 0
+}
+
+#[inline]
+fn code_range(string: Value) -> u64 {
+    match flags(string) & CODE_RANGE {
+        0 => scan(string),
+        known => known,
+    }
+}
+
+fn scan(string: Value) -> u64 {
+    if encoding(string) <= US_ASCII && bytes(string).is_ascii() {
+        set_flags(string, flags(string) | SEVEN_BIT);
+        return SEVEN_BIT;
+    }
+    api::rb_enc_str_coderange(string) as u64
+}
+
+/// The code range of `part`, if it is whole characters that are sure to be compatible with the encoding `own`.
+#[inline]
+fn fitting_range(own: u64, part: Value) -> Option<u64> {
+    let range = code_range(part);
+    (own <= US_ASCII && (range == SEVEN_BIT || range == VALID && own == encoding(part))).then_some(range)
+}
+
+/// Whether comparing bytes finds `part` exactly where comparing characters does.
+#[inline]
+pub fn is_searchable(string: Value, part: Value) -> bool {
+    fitting_range(encoding(string), part).is_some() && code_range(string) != BROKEN
+}
+
+#[inline]
+pub fn strings_are_equal(a: Value, b: Value) -> bool {
+    bytes(a) == bytes(b) && (encoding(a) == encoding(b) && encoding(a) <= US_ASCII || api::rb_str_hash_cmp(a, b) == 0)
+}
+
+/// The string must have room for `more` and a terminator.
+#[inline]
+fn extend(string: Value, more: &[u8]) {
+    let length = bytes(string).len();
+    let end = storage(string.0, LAYOUT.string) + length as u64;
+    // SAFETY: the room is the string's own and unused, so nothing overlaps it.
+    unsafe { std::ptr::copy_nonoverlapping(more.as_ptr(), end as *mut u8, more.len()) };
+    write(end + more.len() as u64, 0, 0u8);
+    write(string.0, LAYOUT.string_length, length + more.len());
+}
+
+/// An empty String with room for `length` bytes. `traits` are its encoding and code range.
+#[inline]
+fn with_capacity(length: usize, traits: u64) -> Value {
+    if EMBEDDED + length >= LARGEST_SLOT {
+        let string = api::rb_str_buf_new(length);
+        set_flags(string, flags(string) & !(ENCODING | CODE_RANGE) | traits);
+        return string;
+    }
+    let string = allocate(core(Core::String), builtin_type::STRING | traits, EMBEDDED + length + 1);
+    write(string.0, LAYOUT.string_length, [0u64; 2]);
+    string
+}
+
+/// A short string is copied, and a long one shared.
+#[inline]
+pub fn copy_string(original: Value, is_chilled: bool) -> Value {
+    if !is_embedded(original) || encoding(original) > US_ASCII || has_ivars(original) {
+        return api::rb_ec_str_resurrect(Context::current().0, original, is_chilled);
+    }
+    let traits = flags(original) & (ENCODING | CODE_RANGE) | if is_chilled { CHILLED_LITERAL } else { 0 };
+    let copy = with_capacity(bytes(original).len(), traits);
+    extend(copy, bytes(original));
+    copy
+}
+
+/// Joins as interpolation does.
+#[inline]
+pub fn concatenate(parts: &[Value]) -> Option<Value> {
+    let (mut own, mut range, mut length) = (US_ASCII, SEVEN_BIT, 0);
+    for &part in parts {
+        own = if own == US_ASCII { encoding(part) } else { own };
+        range = range.max(fitting_range(own, part)?);
+        length += bytes(part).len();
+    }
+    let string = with_capacity(length, own | range);
+    parts.iter().for_each(|&part| extend(string, bytes(part)));
+    Some(string)
+}
+
+/// Appends bytes of the given code range, unless the string must grow or be unshared first.
+#[inline]
+fn append_in_place(string: Value, more: &[u8], range: u64) -> Option<Value> {
+    let own = flags(string);
+    let capacity = if is_embedded(string) { slot_bytes(string) - EMBEDDED - 1 } else { read(string.0, CAPACITY) };
+    (own & BORROWS_BYTES == 0 && bytes(string).len() + more.len() <= capacity).then(|| extend(string, more))?;
+    match own & CODE_RANGE {
+        SEVEN_BIT => set_flags(string, own & !CODE_RANGE | range),
+        BROKEN => set_flags(string, own & !CODE_RANGE),
+        _ => {}
+    }
+    Some(string)
+}
+
+#[inline]
+pub fn append_string(string: Value, part: Value) -> Option<Value> {
+    let range = fitting_range(encoding(string), part).filter(|_| flags(string) & UNMODIFIABLE == 0)?;
+    Some(append_in_place(string, bytes(part), range).unwrap_or_else(|| api::rb_str_buf_append(string, part)))
+}
+
+#[inline]
+pub fn append_byte(string: Value, code: i64) -> Option<Value> {
+    let byte =
+        u8::try_from(code).ok().filter(|&byte| is_character(string, byte) && flags(string) & UNMODIFIABLE == 0)?;
+    let range = if byte.is_ascii() { SEVEN_BIT } else { VALID };
+    Some(append_in_place(string, &[byte], range).unwrap_or_else(|| api::rb_str_concat(string, Value::fixnum(code))))
+}
+
+/// Whether `byte` is a character of its own in the string's encoding.
+#[inline]
+pub fn is_character(string: Value, byte: u8) -> bool {
+    encoding(string) == BINARY || encoding(string) <= US_ASCII && byte.is_ascii()
+}
+
+#[inline]
+pub fn is_broken(string: Value) -> bool {
+    code_range(string) == BROKEN
+}
+
+#[inline]
+pub fn set_byte(string: Value, index: usize, byte: u8) -> Option<()> {
+    (flags(string) & (UNMODIFIABLE | BORROWS_BYTES) == 0 && index < bytes(string).len()).then_some(())?;
+    write(storage(string.0, LAYOUT.string) + index as u64, 0, byte);
+    if flags(string) & CODE_RANGE != SEVEN_BIT || !byte.is_ascii() {
+        set_flags(string, flags(string) & !CODE_RANGE);
+    }
+    Some(())
+}

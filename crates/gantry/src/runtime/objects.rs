@@ -1,0 +1,27 @@
+//! Operations on objects of any class that run no Ruby code. `UNDEF` means that they declined and did nothing.
+
+use gantry_bytecode::{Id, Kinds, Value};
+use gantry_cruby::{api, class_of, has_ivars, kind_of};
+
+pub extern "C" fn get_ivar(object: Value, name: Id) -> Value {
+    gantry_cruby::get_ivar(object, name)
+}
+
+pub extern "C" fn set_ivar(object: Value, name: Id, value: Value) -> Value {
+    gantry_cruby::set_ivar(object, name, value).unwrap_or(Value::UNDEF)
+}
+
+/// `dup` of an Array, a Hash or a plain object whose class has the core library's copying methods.
+pub extern "C" fn duplicate(object: Value) -> Value {
+    match kind_of(object) {
+        Kinds::OBJECT => {
+            let copy = api::rb_class_allocate_instance(class_of(object));
+            api::rb_obj_copy_ivar(copy, object);
+            api::rb_gc_copy_attributes(copy, object);
+            copy
+        }
+        _ if has_ivars(object) || gantry_cruby::has_finalizer(object) => Value::UNDEF,
+        Kinds::ARRAY => gantry_cruby::copy_array(object),
+        _ => gantry_cruby::copy_hash(object),
+    }
+}
