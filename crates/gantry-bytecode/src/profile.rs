@@ -93,6 +93,8 @@ pub enum Detail {
 #[derive(Clone, Debug, Default)]
 pub struct SiteProfile {
     pub samples: u32,
+    /// How often the instruction ran for each run of its iseq.
+    pub frequency: f32,
     pub receivers: Distribution<Receiver>,
     pub details: Distribution<Detail>,
     /// The kinds of the first two arguments.
@@ -132,6 +134,8 @@ pub struct Activation {
 pub struct Profile {
     /// Whether an instruction without samples is known not to have run lately.
     pub is_collecting: bool,
+    /// For a block, how often it ran for each run of the iseq around it.
+    pub runs_per_parent_run: f32,
     /// Sorted by pc.
     pub sites: Vec<(u32, SiteProfile)>,
     pub failures: FxHashMap<u32, Failures>,

@@ -56,6 +56,9 @@ fn ready_code(unit: &Unit, entry: &Entry, frame: ControlFrame) -> Option<u64> {
     let body = || Some(entry.body.load(Acquire)).filter(|&body| body != 0);
     body().or_else(|| {
         locked(|| {
+            if matches!(entry.start, Start::Call { .. }) {
+                profiling::count_run(unit);
+            }
             profiling::sample_frame(unit, frame);
             compile::count_use(unit, entry);
         });

@@ -18,6 +18,7 @@ const LOWEST_CALL_THRESHOLD: u32 = 30;
 const HIGHEST_CALL_THRESHOLD: u32 = 600;
 /// The threshold starts to rise with this many warm iseqs.
 const SMALL_PROGRAM_ISEQS: u32 = 100;
+const LARGE_PROGRAM_ISEQS: u32 = 300;
 
 pub struct Jit {
     /// The iseqs that are being profiled or have been compiled.
@@ -43,6 +44,10 @@ impl Jit {
     pub fn call_threshold(&self) -> u32 {
         let rise = self.warm_iseqs.load(Relaxed).saturating_sub(SMALL_PROGRAM_ISEQS);
         options().call_threshold.unwrap_or((LOWEST_CALL_THRESHOLD + rise).min(HIGHEST_CALL_THRESHOLD))
+    }
+
+    pub fn is_large_program(&self) -> bool {
+        self.warm_iseqs.load(Relaxed) > LARGE_PROGRAM_ISEQS
     }
 
     /// The calls before a method is profiled.

@@ -31,6 +31,8 @@ pub struct Sampler {
     probes: Vec<Probe>,
     /// The pc of each loop's gate, once it has one.
     gates: Vec<Cell<Option<u32>>>,
+    /// The iseq's interpreted runs.
+    runs: Cell<u32>,
     samples_activations: bool,
     samples_handlers: bool,
 }
@@ -54,6 +56,7 @@ impl Sampler {
             insns.iter().any(|insn| matches!(insn.opcode, Opcode::InvokeSuper | Opcode::InvokeSuperForward));
         let sampler = Self {
             probes,
+            runs: 0.into(),
             gates: vec![None.into(); loops.len()],
             samples_activations,
             samples_handlers: has_block_param,
@@ -77,6 +80,16 @@ pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
     }
     budget.set(budget.get().max(MORE_SAMPLES));
     unit.iseq.set_profiling(pc, true);
+}
+
+/// Counts a run that starts in the interpreter.
+pub fn count_run(unit: &Unit) {
+    let runs = unit.sampler.runs.get().saturating_add(1);
+    unit.sampler.runs.set(runs);
+    if unit.kind == IseqKind::Block {
+        let parent_runs = unit.iseq.parent().and_then(Unit::of).map_or(0, |parent| parent.sampler.runs.get());
+        unit.update_profile(|profile| profile.runs_per_parent_run = runs as f32 / parent_runs.max(1) as f32);
+    }
 }
 
 /// Samples what the VM has no profiling instruction for.
@@ -122,7 +135,14 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     let is_warming =
         probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold().saturating_mul(ITERATIONS_PER_CALL);
     if probe.budget.get() > 0 || is_warming {
-        let is_new = unit.update_profile(|profile| sample(unit, frame, probe.opcode, pc, &mut profile.sites[index].1));
+        let is_new = unit.update_profile(|profile| {
+            let site = &mut profile.sites[index].1;
+            // Later samples come from exits, which say nothing of how often the instruction runs.
+            if probe.runs.get() <= SAMPLES || is_warming {
+                site.frequency = probe.runs.get() as f32 / unit.sampler.runs.get().max(1) as f32;
+            }
+            sample(unit, frame, probe.opcode, pc, site)
+        });
         probe.budget.set(probe.budget.get().saturating_sub(1).max(if is_new { MORE_SAMPLES } else { 0 }));
     }
     let gate = probe.in_loop.filter(|_| !is_warming).map(|index| &unit.sampler.gates[usize::from(index)]);

@@ -91,7 +91,7 @@ impl<'a> Body<'a> {
     }
 
     fn send(&mut self, pc: u32, name: &str, receivers: &str, arguments: &[&str]) -> Result<()> {
-        let mut site = SiteProfile { samples: 1, ..SiteProfile::default() };
+        let mut site = SiteProfile { samples: 1, frequency: 1.0, ..SiteProfile::default() };
         for receiver in self.samples(receivers)? {
             site.receivers.record(receiver);
         }

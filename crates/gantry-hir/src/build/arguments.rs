@@ -138,7 +138,10 @@ impl Builder<'_> {
         let mut spread_rest = None;
         if arity == Arity::Loose {
             let spreads = (required > 0 || params.optional() > 1) && !params.single && !(takes_keywords && most == 1);
-            if spreads && positional.len() == 1 && keywords.is_empty() {
+            let is_plain = params.size == params.lead;
+            if spreads && positional.len() == 1 && !is_plain && matches!(keywords, Keywords::EmptySplat) {
+                return Err(ArgumentFeature::Destructuring);
+            } else if spreads && positional.len() == 1 && keywords.is_empty() {
                 (positional, spread_rest) = self.spread_block_argument(params, positional[0])?;
             } else if spreads && positional.len() == 1 && !takes_keywords {
                 return Err(ArgumentFeature::Destructuring);

@@ -8,71 +8,12 @@ use crate::*;
 use gantry_bytecode::{
     CallFlags, CallKey, Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, Value, frame_flags,
 };
-use gantry_options::Pass;
 use gantry_stats::{ArgumentFeature, CachedSend, SendFallback, Total};
 
-// Sizes are in bytecode instructions.
-const ALWAYS_INLINED_SIZE: usize = 12;
-const INLINED_SIZE: usize = 40;
-const INLINED_SIZE_IN_LOOP: usize = 150;
-/// For a method that is given a literal block, and for the block: only together do they become a loop.
-const INLINED_SIZE_WITH_BLOCK: usize = 100;
-const INLINED_BLOCK_SIZE: usize = 500;
-const BUDGET: usize = 250;
-const BUDGET_IN_LOOP: usize = 900;
-const MAX_DEPTH: usize = 10;
-const MAX_RECURSION: usize = 2;
 /// C functions take at most this many fixed arguments.
 const MAX_C_ARITY: i32 = 15;
 
 impl Builder<'_> {
-    /// The callee's control flow, if it should be inlined here.
-    fn plan_inlining(&self, invocation: &Invocation, pc: u32) -> Option<Flow> {
-        let iseq = &invocation.iseq;
-        let size = iseq.insns.len();
-        let is_literal_block = matches!(invocation.link, Link::Parent(_));
-        let takes_literal_block =
-            matches!(self.f[invocation.link_value].op, Op::BlockHandler { .. }) && iseq.params.uses_block;
-        let recursion = self.scopes.iter().filter(|scope| scope.iseq.handle == iseq.handle).count();
-        let (limit, budget) = match () {
-            _ if is_literal_block => (INLINED_BLOCK_SIZE, 2 * BUDGET_IN_LOOP),
-            _ if size <= ALWAYS_INLINED_SIZE => (size, 2 * BUDGET_IN_LOOP),
-            _ if self.is_in_loop() => (INLINED_SIZE_IN_LOOP, BUDGET_IN_LOOP),
-            _ if takes_literal_block => (INLINED_SIZE_WITH_BLOCK, BUDGET),
-            _ => (INLINED_SIZE, BUDGET),
-        };
-        let is_recursive = recursion > 0 && !is_literal_block && !takes_literal_block;
-        let fits = size <= limit && self.inlined_size() + size <= budget && self.scopes.len() < MAX_DEPTH;
-        if !fits
-            || is_recursive && recursion > MAX_RECURSION
-            || self.is_cold()
-            || iseq.is_traced
-            || !self.runs(Pass::Inline)
-        {
-            return None;
-        }
-        let env_escapes = self.vm.profile(iseq.handle).env_escapes;
-        if !is_literal_block && (!self.has_run(iseq) || env_escapes && size > ALWAYS_INLINED_SIZE) {
-            return None;
-        }
-        // A block that is found at run time may belong to one of these frames, whose locals are not in memory.
-        let is_found_at_run_time = iseq.kind == IseqKind::Block && !is_literal_block && invocation.owner.is_none();
-        if is_found_at_run_time && self.state.frames.iter().any(|frame| frame.block == Some(iseq.handle)) {
-            return None;
-        }
-        Flow::new(self.vm, iseq, pc).filter(|flow| !(is_recursive && flow.has_loops()))
-    }
-
-    /// Whether there is a profile to compile the iseq with, if it needs one.
-    pub(super) fn has_run(&self, iseq: &Iseq) -> bool {
-        let needs_profile = !iseq.is_core && iseq.insns.iter().any(|insn| insn.opcode.is_profiled());
-        !needs_profile || self.vm.profile(iseq.handle).sites.iter().any(|(_, site)| site.samples > 0)
-    }
-
-    fn inlined_size(&self) -> usize {
-        self.size.saturating_sub(self.scopes[0].insn + 1)
-    }
-
     pub(super) fn call_ruby(&mut self, call: &Call, invocation: &Invocation, arity: Arity) {
         if invocation.iseq.params.forwarding {
             return self.call_forwarder(call, invocation);
@@ -323,13 +264,5 @@ impl Builder<'_> {
             self.invoke_inline(call, &inner, binding, flow);
         }
         Some(())
-    }
-
-    /// Whether a twin would pay off: its block is a literal one, and there is room for the loop.
-    pub(super) fn wants_twin(&self, call: &Call) -> bool {
-        let is_literal = matches!(self.f[call.block].op, Op::BlockHandler { .. });
-        let has_room = self.scopes.len() + 3 <= MAX_DEPTH && self.inlined_size() <= 2 * BUDGET_IN_LOOP;
-        // Backtraces drop a core Ruby frame that another one calls directly.
-        is_literal && has_room && !self.scope().iseq.is_core && !self.is_cold() && self.runs(Pass::Inline)
     }
 }

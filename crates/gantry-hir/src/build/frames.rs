@@ -44,6 +44,8 @@ impl Builder<'_> {
             link: Link::Dynamic,
             is_in_memory,
             is_lambda: false,
+            weight: 1.0,
+            size: 0,
             lexical_scope: None,
             forwarded: None,
             node: 0,
@@ -141,13 +143,13 @@ impl Builder<'_> {
 
     /// Enters a Ruby frame above a caller that waits for it, and runs `body`, which ends every path.
     pub(super) fn in_frame(&mut self, invocation: &Invocation, binding: Binding, body: impl FnOnce(&mut Self)) {
-        let iseq = &invocation.iseq;
+        let (iseq, weight) = (&invocation.iseq, self.weight_of(invocation));
         let header = [self.word(invocation.method.0), invocation.link_value, self.word(invocation.flags)];
         let locals = iseq.locals as usize + binding.forwarded.as_ref().map_or(0, |call| call.argc);
         let frame = self.next_frame(Some(iseq), frame_flags::has_receiver_slot(invocation.flags), locals, header);
         self.push_scope(iseq.clone(), frame, invocation.receiver, binding.pc);
         let scope = self.scope_mut();
-        (scope.link, scope.lexical_scope) = (invocation.link, invocation.lexical_scope);
+        (scope.link, scope.lexical_scope, scope.weight) = (invocation.link, invocation.lexical_scope, weight);
         (scope.is_lambda, scope.forwarded) = (invocation.flags & frame_flags::LAMBDA != 0, binding.forwarded);
         self.set_initial_locals(&binding.params);
         self.move_locals_to_memory();

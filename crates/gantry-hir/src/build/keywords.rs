@@ -12,6 +12,8 @@ const MAX_KEYWORDS: usize = 31;
 #[derive(Clone)]
 pub(super) enum Keywords {
     Named(Vec<(Value, Val)>),
+    /// An empty splat, which only differs from no keywords in that some blocks then take a lone Array whole.
+    EmptySplat,
     /// A Hash that is not empty. Unless it `is_own`, the callee must get a copy.
     Splat {
         hash: Val,
@@ -27,7 +29,7 @@ impl Default for Keywords {
 
 impl Keywords {
     pub fn is_empty(&self) -> bool {
-        matches!(self, Self::Named(pairs) if pairs.is_empty())
+        match self { Self::Named(pairs) => pairs.is_empty(), Self::EmptySplat => true, Self::Splat { .. } => false }
     }
 }
 
@@ -45,10 +47,10 @@ impl Builder<'_> {
         let are_symbols =
             |pairs: &Vec<(Value, Val)>| pairs.iter().all(|&(key, _)| self.vm.embed(key).0.within(Kinds::SYMBOL));
         if let Some(pairs) = self.fresh_pairs(hash).filter(are_symbols) {
-            return then(self, Keywords::Named(pairs));
+            return then(self, if pairs.is_empty() { Keywords::EmptySplat } else { Keywords::Named(pairs) });
         }
         if self.ty(hash).is(Kinds::NIL) {
-            return then(self, Keywords::default());
+            return then(self, Keywords::EmptySplat);
         }
         self.scope_mut().fallback = Some((SendFallback::Arguments, Some(ArgumentFeature::KeywordSplat.into())));
         let cases = self.site_profile().map_or(Cases { list: vec![true, false], is_incomplete: false }, |profile| {
@@ -61,7 +63,7 @@ impl Builder<'_> {
             (b.compare_word(if is_empty { Cond::Eq } else { Cond::Ne }, size, 0), Type::ANY)
         };
         self.split(hash, cases, (ExitReason::SplatShape, Miss::Exits), test, |b, &is_empty| {
-            then(b, if is_empty { Keywords::default() } else { Keywords::Splat { hash, is_own } });
+            then(b, if is_empty { Keywords::EmptySplat } else { Keywords::Splat { hash, is_own } });
         });
     }
 
@@ -69,6 +71,7 @@ impl Builder<'_> {
     pub(super) fn keyword_hash(&mut self, keywords: &Keywords, is_marked: bool) -> Val {
         let hash = match *keywords {
             Keywords::Named(ref pairs) => return self.allocate_hash(pairs, is_marked),
+            Keywords::EmptySplat => return self.allocate_hash(&[], is_marked),
             Keywords::Splat { hash, is_own: true } if !is_marked => hash,
             Keywords::Splat { hash, .. } => self.hash_without(hash, &[]),
         };
@@ -90,6 +93,7 @@ impl Builder<'_> {
     ) -> Result<(), ArgumentFeature> {
         match (&params.keywords, &mut given) {
             (None, _) => {}
+            (_, Keywords::EmptySplat) => return self.bind_keywords(params, Keywords::default(), locals),
             (Some(declared), _) if declared.names.len() > MAX_KEYWORDS => return Err(ArgumentFeature::TooMany),
             (Some(declared), Keywords::Named(pairs)) => {
                 self.bind_declared(declared, locals, |b, name| {

@@ -16,6 +16,7 @@ mod control;
 mod emit;
 mod flow;
 mod frames;
+mod inlining;
 mod instructions;
 mod ivars;
 mod keywords;
@@ -45,6 +46,8 @@ pub struct Request<'a> {
     pub start: Start,
     /// How often this start has been compiled before.
     pub generation: u32,
+    /// The program is large, so its code should be small.
+    pub is_thrifty: bool,
     pub skip: &'a [Pass],
     /// Seeds exits that are taken without need.
     pub stress: Option<u64>,
@@ -69,6 +72,10 @@ struct Scope {
     /// The locals are read and written in the frame's environment, because other code can reach them.
     is_in_memory: bool,
     is_lambda: bool,
+    /// How often the frame is expected to start for each run of the outermost one.
+    weight: f32,
+    /// Its own instructions translated so far.
+    size: usize,
     /// The lexical scope of the method, if it is known.
     lexical_scope: Option<Value>,
     /// The call whose arguments a `...` parameter holds.
