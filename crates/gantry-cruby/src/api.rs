@@ -96,6 +96,7 @@ symbols! {
         rb_intern2(name: *const u8, length: usize) -> Id;
         rb_id2sym(name: Id) -> V;
         rb_sym2id(symbol: V) -> Id;
+        rb_check_id(name: &mut V) -> Id;
         rb_id2str(name: Id) -> V;
         rb_sym_to_proc(symbol: V) -> V;
         rb_funcallv(receiver: V, name: Id, argc: i32, argv: *const V) -> V;
@@ -144,6 +145,9 @@ symbols! {
         rb_ary_store(array: V, index: i64, element: V);
         rb_ary_new_capa(capacity: usize) -> V;
         rb_ary_replace(array: V, original: V) -> V;
+        rb_str_substr_two_fixnums(string: V, start: V, length: V, may_be_empty: i32) -> V;
+        rb_str_byte_substr(string: V, start: V, length: V) -> V;
+        rb_str_length(string: V) -> V;
         rb_str_buf_new(capacity: usize) -> V;
         rb_ec_str_resurrect(context: u64, string: V, is_chilled: bool) -> V;
         rb_hash_dup(hash: V) -> V;
@@ -205,7 +209,7 @@ symbols! {
         rb_cBasicObject rb_cObject rb_cClass rb_cInteger rb_cFloat
         rb_cSymbol rb_cNilClass rb_cTrueClass rb_cFalseClass rb_cString
         rb_cArray rb_cHash rb_cRange rb_cRegexp rb_cProc
-        rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
+        rb_output_fs rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
         ruby_single_main_ractor ruby_vm_redefined_flag ruby_vm_event_flags ruby_vm_c_events_enabled ruby_box_enabled
         rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_new_instance_pass_kw
 

@@ -53,7 +53,7 @@ pub fn hash_code(key: Value) -> u64 {
 }
 
 /// Whether the plain String `key` equals `other`.
-#[inline]
+#[inline(always)]
 fn matches(key: Value, other: Value) -> Option<bool> {
     let is_equal = other.is_heap() && builtin_type_of(other) == builtin_type::STRING && strings_are_equal(key, other);
     (!is_equal || is_plain_string(other)).then_some(is_equal)
@@ -74,7 +74,7 @@ pub(crate) fn small_pairs<'a>(hash: Value) -> &'a [[Cell<Value>; 2]] {
 #[inline(always)]
 pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
     if !is_small(hash) {
-        return find_in_table(hash.0 + TABLE, key, code, Table::HASH);
+        return find_in_large_hash(hash, key, code);
     }
     if *code == 0 && !is_plain_key(key) {
         return Lookup::Undecided;
@@ -84,6 +84,11 @@ pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
         None if is_plain_string(key) => find_equal_string(hash, key),
         None => Lookup::Absent,
     }
+}
+
+#[inline(never)]
+fn find_in_large_hash<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
+    find_in_table(hash.0 + TABLE, key, code, Table::HASH)
 }
 
 /// Comparing a few Strings is quicker than hashing one.
@@ -134,7 +139,14 @@ impl Table {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
+fn compare_entry<'a>(entry: u64, kind: Table, key: Value, is_text: bool) -> Option<Lookup<'a>> {
+    let other: Value = read(entry, 8);
+    let is_match = if key != other && is_text { matches(key, other) } else { Some(key == other) };
+    verdict(is_match, &slice(entry + kind.entry_bytes - 8, 1)[0])
+}
+
+#[inline(always)]
 fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) -> Lookup<'a> {
     let by_contents = Table::hasher(table) == Symbol::rb_any_hash.address();
     *known_code = match *known_code {
@@ -148,20 +160,20 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
     let code = if *known_code == Table::DELETED { 0 } else { *known_code };
     let [entry_power, bin_power, bin_size]: [u8; 3] = read(table, 0);
     let [start, end, entries]: [u64; 3] = read(table, kind.range);
-    let examine = |index: u64| {
-        let entry = entries + index * kind.entry_bytes;
-        let other: Value = (read::<u64>(entry, 0) == code).then(|| read(entry, 8))?;
-        let is_match =
-            if key != other && by_contents && is_plain_string(key) { matches(key, other) } else { Some(key == other) };
-        verdict(is_match, &slice(entry + kind.entry_bytes - 8, 1)[0])
-    };
+    let is_text = by_contents && is_plain_string(key);
+    let entry_at = |index: u64| Some(entries + index * kind.entry_bytes).filter(|&entry| read::<u64>(entry, 0) == code);
     let bins = match kind {
         Table::HASH => read(table, 24),
         _ if entry_power <= 4 => 0,
         _ => entries + (kind.entry_bytes << entry_power),
     };
     if bins == 0 {
-        return (start..end).find_map(examine).unwrap_or(Lookup::Absent);
+        for entry in (start..end).filter_map(entry_at) {
+            if let Some(answer) = compare_entry(entry, kind, key, is_text) {
+                return answer;
+            }
+        }
+        return Lookup::Absent;
     }
     let (mask, mut position, mut perturbation) = ((1u64 << bin_power) - 1, code, code);
     loop {
@@ -173,7 +185,12 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
             _ => read::<u64>(bins + 8 * position, 0),
         };
         // 0 is an empty bin and 1 a deleted one.
-        if let Some(answer) = if bin == 0 { Some(Lookup::Absent) } else { bin.checked_sub(2).and_then(examine) } {
+        if bin == 0 {
+            return Lookup::Absent;
+        }
+        if let Some(entry) = bin.checked_sub(2).and_then(entry_at)
+            && let Some(answer) = compare_entry(entry, kind, key, is_text)
+        {
             return answer;
         }
         perturbation >>= 11;

@@ -179,13 +179,17 @@ pub fn intern(name: &str) -> Id {
     api::rb_intern2(name.as_ptr(), name.len())
 }
 
-/// Whether `value` is a Symbol that already has an identifier, as the name of any method has.
+/// The identifier of a Symbol or String, if it already has one, as the name of any method has.
 #[inline]
-pub fn has_identifier(value: Value) -> bool {
-    match kind_of(value) {
-        Kinds::DYNAMIC_SYMBOL => read::<u64>(value.0, 32) >> 4 != 0,
-        kind => kind == Kinds::STATIC_SYMBOL,
-    }
+pub fn existing_name(mut value: Value) -> Option<Id> {
+    let name = match kind_of(value) {
+        Kinds::STATIC_SYMBOL => Id(value.0 >> 8),
+        Kinds::DYNAMIC_SYMBOL => read(value.0, 32),
+        Kinds::STRING if !crate::is_broken(value) => api::rb_check_id(&mut value),
+        _ => return None,
+    };
+    // The low bits only give a category.
+    (name.0 >> 4 != 0).then_some(name)
 }
 
 pub fn name_of(id: Id) -> String {

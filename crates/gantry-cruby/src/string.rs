@@ -2,8 +2,9 @@
 
 use crate::heap::{LARGEST_SLOT, allocate, slot_bytes};
 use crate::raw::{read, slice, storage, write};
-use crate::{Context, FROZEN, LAYOUT, api, core, flags, has_ivars, set_flags};
+use crate::{Context, FROZEN, LAYOUT, api, builtin_type_of, core, flags, has_ivars, set_flags};
 use gantry_bytecode::{Core, Value, builtin_type};
+use std::ops::Range;
 
 const SHARED: u64 = 1 << 12;
 const CHILLED_LITERAL: u64 = 1 << 14;
@@ -77,7 +78,7 @@ pub fn is_searchable(string: Value, part: Value) -> bool {
     fitting_range(encoding(string), part).is_some() && code_range(string) != BROKEN
 }
 
-#[inline]
+#[inline(always)]
 pub fn strings_are_equal(a: Value, b: Value) -> bool {
     bytes(a) == bytes(b) && (encoding(a) == encoding(b) && encoding(a) <= US_ASCII || api::rb_str_hash_cmp(a, b) == 0)
 }
@@ -118,18 +119,62 @@ pub fn copy_string(original: Value, is_chilled: bool) -> Value {
     copy
 }
 
-/// Joins as interpolation does.
+/// The digits of a fixnum, which are US-ASCII.
+pub fn digits(number: i64) -> Value {
+    let mut buffer = itoa::Buffer::new();
+    let text = buffer.format(number).as_bytes();
+    let string = with_capacity(text.len(), US_ASCII | SEVEN_BIT);
+    extend(string, text);
+    string
+}
+
+/// Joins Strings and the digits of fixnums, as interpolation and `Array#join` do: the result has the first encoding
+/// other than US-ASCII. `keeps_encoding` declines unless that is the encoding of the first part.
 #[inline]
-pub fn concatenate(parts: &[Value]) -> Option<Value> {
-    let (mut own, mut range, mut length) = (US_ASCII, SEVEN_BIT, 0);
-    for &part in parts {
-        own = if own == US_ASCII { encoding(part) } else { own };
+pub fn concatenate<Parts: Iterator<Item = Value>>(parts: impl Fn() -> Parts, keeps_encoding: bool) -> Option<Value> {
+    let (mut own, mut range, mut length, mut buffer) = (US_ASCII, SEVEN_BIT, 0, itoa::Buffer::new());
+    for (index, part) in parts().enumerate() {
+        if let Some(number) = part.as_fixnum() {
+            length += usize::from(number < 0) + 1 + number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize;
+            continue;
+        }
+        (part.is_heap() && builtin_type_of(part) == builtin_type::STRING).then_some(())?;
+        if own == US_ASCII && (index == 0 || !keeps_encoding) {
+            own = encoding(part);
+        }
         range = range.max(fitting_range(own, part)?);
         length += bytes(part).len();
     }
     let string = with_capacity(length, own | range);
-    parts.iter().for_each(|&part| extend(string, bytes(part)));
+    for part in parts() {
+        extend(string, part.as_fixnum().map_or_else(|| bytes(part), |number| buffer.format(number).as_bytes()));
+    }
     Some(string)
+}
+
+/// The bytes, if each is an ASCII character.
+#[inline]
+pub fn ascii_bytes<'a>(string: Value) -> Option<&'a [u8]> {
+    (encoding(string) <= US_ASCII && code_range(string) == SEVEN_BIT).then(|| bytes(string))
+}
+
+/// A copy of some of the bytes, unless they are so many that sharing them is better.
+#[inline]
+pub fn copy_bytes(string: Value, range: Range<usize>) -> Option<Value> {
+    (encoding(string) <= US_ASCII && EMBEDDED + range.len() < LARGEST_SLOT).then_some(())?;
+    let known = if flags(string) & CODE_RANGE == SEVEN_BIT { SEVEN_BIT } else { 0 };
+    let copy = with_capacity(range.len(), encoding(string) | known);
+    extend(copy, &bytes(string)[range]);
+    Some(copy)
+}
+
+/// A copy of an ASCII string, which `change` must leave one.
+#[inline]
+pub fn change_ascii(string: Value, change: impl FnOnce(&mut [u8])) -> Option<Value> {
+    let copy = copy_bytes(string, 0..ascii_bytes(string)?.len())?;
+    // SAFETY: the copy is new and holds its bytes itself.
+    change(unsafe { std::slice::from_raw_parts_mut((copy.0 + EMBEDDED as u64) as *mut u8, bytes(copy).len()) });
+    Some(copy)
 }
 
 /// Appends bytes of the given code range, unless the string must grow or be unshared first.

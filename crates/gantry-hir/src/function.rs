@@ -292,7 +292,7 @@ impl Function {
             NewObject { class, .. } => Type::instance(Kinds::OBJECT, class),
             NewArray => Type::instance(Kinds::ARRAY, self.array_class),
             NewHash { .. } => Type::of(Kinds::HASH),
-            NewString { .. } => Type::of(Kinds::STRING),
+            NewString { .. } | NewDigits => Type::of(Kinds::STRING),
             Load(Field::ThreadObject) => Type::of(Kinds::OTHER),
             NewRange { .. } => Type::of(Kinds::OTHER),
             Helper(helper) => helper.result(),

@@ -244,6 +244,8 @@ pub enum Op {
     NewString {
         is_chilled: bool,
     },
+    /// [fixnum] Its decimal String.
+    NewDigits,
     /// [begin, end] of fixnums.
     NewRange {
         excludes_end: bool,
@@ -337,7 +339,12 @@ impl Op {
     pub fn is_allocation(self) -> bool {
         matches!(
             self,
-            Op::NewObject { .. } | Op::NewArray | Op::NewHash { .. } | Op::NewString { .. } | Op::NewRange { .. }
+            Op::NewObject { .. }
+                | Op::NewArray
+                | Op::NewHash { .. }
+                | Op::NewString { .. }
+                | Op::NewDigits
+                | Op::NewRange { .. }
         )
     }
 }

@@ -39,6 +39,7 @@ impl Lowering<'_, '_> {
                 let hash = self.call(helper(Helper::HashNew), &args, Repr::Value);
                 if is_marked { self.call(helper(Helper::HashMark), &[hash], Repr::Value) } else { hash }
             }
+            Op::NewDigits => self.call(helper(Helper::FixnumToString), &args, Repr::Value),
             Op::NewString { is_chilled } => {
                 args.push(self.word(is_chilled.into()));
                 self.call(helper(Helper::StringLiteral), &args, Repr::Value)

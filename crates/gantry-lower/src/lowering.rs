@@ -243,6 +243,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             | BlockProxy
             | NewHash { .. }
             | NewString { .. }
+            | NewDigits
             | FindMethod(_)
             | CallFound
             | NewRange { .. }

@@ -77,7 +77,14 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         format!("{:?}{}", entry.start, cause.map(|reason| format!(" after {}", reason.key())).unwrap_or_default())
     });
     let stress = options().stress.filter(|_| generation < STRESSED_GENERATIONS).map(|seed| seed ^ number << 32);
-    let request = Request { iseq: entry.iseq.0, start: entry.start, generation, is_thrifty: jit().is_large_program(), skip: &options().skip_passes, stress };
+    let request = Request {
+        iseq: entry.iseq.0,
+        start: entry.start,
+        generation,
+        is_thrifty: jit().is_large_program(),
+        skip: &options().skip_passes,
+        stress,
+    };
     let oracle = Oracle::new(name);
     let hir = worker::contain(name, || gantry_hir::build(&oracle, request))??;
     let (objects, assumptions, records) = oracle.finish()?;

@@ -77,7 +77,7 @@ pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64
     let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else {
         return Value::UNDEF;
     };
-    let (env, pc) = (frame.env(), ((frame.pc() - unit.code_address) / 8) as u32);
+    let (env, pc) = (frame.env(), unit.pc_of(frame));
     let flags = env.flags();
     if unit.main.is_none() {
         return take_over(context, unit, frame);
@@ -148,14 +148,16 @@ pub extern "C" fn call_through_stub(
     api::rb_vm_exec(context.0)
 }
 
+#[inline]
 fn resume_entry(unit: &Unit, frame: ControlFrame) -> Option<&Entry> {
     // The VM does not report every environment that starts out on the heap.
     if frame.env().flags() & frame_flags::ESCAPED != 0 {
         hooks::env_escaped(unit.iseq);
     }
-    unit.entry(Start::Resume { pc: unit.iseq.pc_of(frame.pc()), stack: frame.stack_height() })
+    unit.resume_entry(frame)
 }
 
+#[inline]
 fn resume_code(context: Context, unit: &Unit, frame: ControlFrame) -> Option<(&Entry, u64)> {
     let entry = resume_entry(unit, frame)?;
     ready_code(unit, entry, frame).filter(|_| has_room(context, frame, entry)).map(|code| (entry, code))
@@ -181,7 +183,7 @@ pub extern "C" fn resume(context: Context, mut frame: ControlFrame) -> Value {
         let unit = Unit::of(frame.iseq())
             .filter(|unit| unit.kind != gantry_bytecode::IseqKind::Script || counter == Total::LoopEntries);
         let Some((entry, code)) = unit.and_then(|unit| resume_code(context, unit, frame)) else { return Value::UNDEF };
-        stats::add(std::mem::replace(&mut counter, Total::UnwindEntries), 1);
+        stats::add_event(std::mem::replace(&mut counter, Total::UnwindEntries));
         let is_last = frame.env().flags() & frame_flags::FINISH != 0;
         let result = call_code(context, entry, code, Value::NIL, 0, 0, std::ptr::null());
         if result == Value::UNDEF || is_last {

@@ -124,6 +124,7 @@ impl Rebuilder<'_> {
                     Op::NewRange { excludes_end } => api::rb_range_new(parts[0], parts[1], excludes_end.into()),
                     Op::NewHash { is_marked: false, .. } => gantry_cruby::new_hash(&parts),
                     Op::NewHash { .. } => gantry_cruby::mark_as_keywords(gantry_cruby::new_hash(&parts)),
+                    Op::NewDigits => gantry_cruby::digits(parts[0].as_fixnum().unwrap_or(0)),
                     Op::NewString { is_chilled } => gantry_cruby::copy_string(parts[0], is_chilled),
                     _ => gantry_cruby::new_array(&parts),
                 }

@@ -68,6 +68,14 @@ pub fn add(counter: impl Into<Counter>, amount: u64) {
     counter_slot(counter.into()).fetch_add(amount, Relaxed);
 }
 
+/// Counts something frequent, if events are counted.
+#[inline]
+pub fn add_event(total: Total) {
+    if options().stats.is_some() {
+        add(total, 1);
+    }
+}
+
 pub fn add_time(phase: Total, started: Instant) {
     let nanoseconds = started.elapsed().as_nanos() as u64;
     [phase, Total::CompileTime].into_iter().for_each(|total| add(total, nanoseconds));

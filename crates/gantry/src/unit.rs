@@ -6,11 +6,11 @@ use crate::profiling::Sampler;
 use crate::version::Version;
 use crate::{stats, version};
 use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value, frame_flags};
-use gantry_cruby::{IseqRef, api};
+use gantry_cruby::{ControlFrame, IseqRef, api};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::Release};
 
 // Until an iseq has a unit, its payload holds these.
 const HAS_RUN: u64 = 1;
@@ -95,7 +95,8 @@ pub struct Unit {
     /// For running it as a literal block, and a bit for each number of values that it then takes as they are.
     pub block_descriptor: Descriptor,
     pub plain_yields: u16,
-    pub code_address: u64,
+    code_address: u64,
+    latest_resumed: AtomicPtr<Entry>,
     others: RefCell<Vec<Rc<Entry>>>,
     pub profile: RefCell<Arc<Profile>>,
     pub sampler: Sampler,
@@ -183,6 +184,7 @@ impl Unit {
         let unit = Box::leak(Box::new(Self {
             block_descriptor,
             plain_yields,
+            latest_resumed: AtomicPtr::default(),
             code_address: iseq.code_address(),
             iseq,
             kind,
@@ -224,6 +226,25 @@ impl Unit {
         }
         // SAFETY: a unit drops no entry before it is itself destroyed.
         locked(|| self.shared_entry(start)).map(|entry| unsafe { &*Rc::as_ptr(&entry) })
+    }
+
+    /// The entry for taking over `frame` where it is.
+    #[inline]
+    pub fn resume_entry(&self, frame: ControlFrame) -> Option<&Entry> {
+        let pc = self.pc_of(frame);
+        let latest = self.latest_resumed.load(Relaxed);
+        // SAFETY: a unit drops no entry before it is itself destroyed.
+        let latest = unsafe { latest.as_ref() }.filter(|entry| entry.start.pc() == pc);
+        latest.or_else(|| {
+            let entry = self.entry(Start::Resume { pc, stack: frame.stack_height() })?;
+            self.latest_resumed.store(std::ptr::from_ref(entry).cast_mut(), Release);
+            Some(entry)
+        })
+    }
+
+    #[inline]
+    pub fn pc_of(&self, frame: ControlFrame) -> u32 {
+        ((frame.pc() - self.code_address) / 8) as u32
     }
 
     pub fn shared_entry(&self, start: Start) -> Option<Rc<Entry>> {

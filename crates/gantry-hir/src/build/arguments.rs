@@ -201,7 +201,7 @@ impl Builder<'_> {
     }
 
     /// Whether the VM could get an answer, or run any Ruby code, by trying a conversion method.
-    fn may_respond(&self, class: Value, conversion: &str) -> bool {
+    pub(super) fn may_respond(&self, class: Value, conversion: &str) -> bool {
         let asked = ["Kernel#respond_to?", "Kernel#respond_to_missing?", "BasicObject#method_missing"];
         self.vm.find_method(class, self.vm.intern(conversion), None).body != MethodBody::Undefined
             || !asked.iter().all(|name| self.has_builtin(class, name))

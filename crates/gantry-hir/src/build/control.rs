@@ -31,7 +31,7 @@ impl Builder<'_> {
                     self.scope_mut().insn = index;
                     self.top_mut().pc = iseq.insns[index].pc;
                     self.size += 1;
- self.scope_mut().size += 1;
+                    self.scope_mut().size += 1;
                     self.translate(&iseq.insns[index]);
                 }
             }

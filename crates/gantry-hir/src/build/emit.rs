@@ -261,7 +261,7 @@ impl Builder<'_> {
         let object = self.emit(op, contents);
         let class = match op {
             Op::NewHash { .. } => Some(self.vm.core(Core::Hash)),
-            Op::NewString { .. } => Some(self.vm.core(Core::String)),
+            Op::NewString { .. } | Op::NewDigits => Some(self.vm.core(Core::String)),
             Op::NewRange { .. } => Some(self.vm.core(Core::Range)),
             _ => self.f[object].ty.class,
         };

@@ -29,7 +29,11 @@ impl Default for Keywords {
 
 impl Keywords {
     pub fn is_empty(&self) -> bool {
-        match self { Self::Named(pairs) => pairs.is_empty(), Self::EmptySplat => true, Self::Splat { .. } => false }
+        match self {
+            Self::Named(pairs) => pairs.is_empty(),
+            Self::EmptySplat => true,
+            Self::Splat { .. } => false,
+        }
     }
 }
 

@@ -176,6 +176,11 @@ impl Builder<'_> {
         self.finish(values.len(), &[best]);
     }
 
+    pub(super) fn allocate_plain_object(&mut self, class: Value) -> Option<Val> {
+        let shape = self.vm.initial_shape(class)?;
+        Some(self.allocate(Op::NewObject { class, shape, capacity: self.vm.shape(shape).embedded_capacity }, &[]))
+    }
+
     /// `opt_new` allocates and falls through to a send of `initialize`, or jumps to a send of `new`.
     pub(super) fn new_instance(&mut self, insn: &Insn) {
         let info = insn.call.as_deref().expect("a call has call data");
@@ -194,10 +199,8 @@ impl Builder<'_> {
             (if known.is_some() { b.f.boolean(true) } else { b.is_same(class, case) }, Type::ANY)
         };
         let allocate = |b: &mut Self, &case: &Value| {
-            let object = match b.vm.initial_shape(case) {
-                Some(shape) => {
-                    b.allocate(Op::NewObject { class: case, shape, capacity: b.vm.shape(shape).embedded_capacity }, &[])
-                }
+            let object = match b.allocate_plain_object(case) {
+                Some(object) => object,
                 None if case == b.vm.core(Core::Hash) => b.allocate_hash(&[], false),
                 None => return b.defer(),
             };
@@ -246,16 +249,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn join_strings(&mut self, count: usize) {
-        let parts: Vec<Val> = self.operands(count).iter().map(|&part| self.read_only(part)).collect();
-        let string = self.joined(&parts);
-        self.finish(count, &[string]);
-    }
-
-    pub(super) fn joined(&mut self, parts: &[Val]) -> Val {
+        let number = |part: Val| self.fresh_insn(part).filter(|insn| insn.op == Op::NewDigits).map(|insn| insn.args[0]);
+        let parts: Vec<Val> =
+            self.operands(count).iter().map(|&part| number(part).unwrap_or(self.read_only(part))).collect();
         self.before_allocating();
-        let args = [self.word(parts.len() as u64), self.emit(Op::Buffer, parts)];
+        let args = [self.word(count as u64), self.emit(Op::Buffer, &parts)];
         let string = self.allocate_with(Helper::StringJoin, &args, Core::String);
-        self.expect_result(string, Kinds::STRING)
+        let string = self.expect_result(string, Kinds::STRING);
+        self.finish(count, &[string]);
     }
 
     /// For strings whose encodings may clash.

@@ -1,9 +1,10 @@
 //! Array, Hash and Set operations that run no Ruby code. `UNDEF` means that they declined and did nothing.
 
 use super::buffer;
-use gantry_bytecode::{Kinds, Value};
+use gantry_bytecode::{Core, Kinds, Value};
 use gantry_cruby::{
-    FROZEN, Lookup, api, copy_hash, delete_entry, elements, find_entry, flags, kind_of, next_entry, store_entry,
+    FROZEN, Lookup, api, class_of, copy_hash, core, delete_entry, elements, find_entry, flags, kind_of, next_entry,
+    store_entry, strings_are_equal,
 };
 use gantry_hir::Helper;
 
@@ -36,10 +37,14 @@ pub extern "C" fn array_store(array: Value, index: i64, element: Value) -> Value
 }
 
 pub extern "C" fn array_includes(array: Value, wanted: Value) -> Value {
-    let is_plain = |value: Value| kind_of(value).within(Kinds::FIXNUM | Kinds::SYMBOL);
-    match elements(array).iter().find(|&&element| element == wanted || !is_plain(element)) {
-        Some(&element) if element == wanted => Value::TRUE,
-        None if is_plain(wanted) => Value::FALSE,
+    let is_text = |value: Value| class_of(value) == core(Core::String);
+    let is_same_text = |element: Value| is_text(element) && strings_are_equal(element, wanted);
+    let is_number_or_name = |value: Value| kind_of(value).within(Kinds::FIXNUM | Kinds::SYMBOL);
+    let is_comparable: &dyn Fn(Value) -> bool = if is_text(wanted) { &is_text } else { &is_number_or_name };
+    let ends_search = |&&element: &&Value| element == wanted || !is_comparable(element) || is_same_text(element);
+    match is_comparable(wanted).then(|| elements(array).iter().find(ends_search)) {
+        Some(Some(&element)) if is_comparable(element) => Value::TRUE,
+        Some(None) => Value::FALSE,
         _ => Value::UNDEF,
     }
 }

@@ -205,9 +205,7 @@ impl Call<'_> {
                     gantry_cruby::set_ivar(receiver, name, arguments.as_slice()[0]).inspect(|_| self.commit())
                 }
                 Target::Send if arguments.start == 0 => {
-                    // A dynamic Symbol would be kept for ever by asking for its identifier.
-                    let symbol = arguments.shift().filter(|&symbol| gantry_cruby::has_identifier(symbol))?;
-                    (name, sees_private) = (api::rb_sym2id(symbol), true);
+                    (name, sees_private) = (gantry_cruby::existing_name(arguments.shift()?)?, true);
                     continue;
                 }
                 Target::ProcCall if handler == 0 => self.block(receiver.0, arguments),
@@ -264,10 +262,8 @@ impl Call<'_> {
 
     #[inline(never)]
     fn symbol(self, handler: u64, arguments: &mut Arguments) -> Option<Value> {
-        let symbol = Some(Value(handler))
-            .filter(|&symbol| handler & 1 == 0 && gantry_cruby::has_identifier(symbol) && arguments.start == 0)?;
-        let receiver = arguments.shift()?;
-        self.method(receiver, api::rb_sym2id(symbol), false, 0, arguments)
+        let name = (arguments.start == 0).then(|| gantry_cruby::existing_name(Value(handler)))??;
+        self.method(arguments.shift()?, name, false, 0, arguments)
     }
 
     #[inline]

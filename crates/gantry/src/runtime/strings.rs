@@ -2,14 +2,78 @@
 
 use super::buffer;
 use gantry_bytecode::{Kinds, Value};
-use gantry_cruby::{api, bytes, is_searchable, kind_of};
+use gantry_cruby::{api, ascii_bytes, bytes, change_ascii, concatenate, copy_bytes, elements, is_searchable, kind_of};
 
 pub extern "C" fn copy(original: Value, is_chilled: u64) -> Value {
     gantry_cruby::copy_string(original, is_chilled != 0)
 }
 
 pub extern "C" fn join(length: usize, parts: *const Value) -> Value {
-    gantry_cruby::concatenate(buffer(parts, length)).unwrap_or(Value::UNDEF)
+    concatenate(|| buffer(parts, length).iter().copied(), false).unwrap_or(Value::UNDEF)
+}
+
+/// `Array#join` of Strings. The separator is a String, or nil.
+pub extern "C" fn join_elements(array: Value, separator: Value) -> Value {
+    let applies = !elements(array).is_empty()
+        && elements(array).iter().all(|element| element.is_heap())
+        && (separator != Value::NIL || api::Symbol::rb_output_fs.value() == Value::NIL);
+    let parts = || {
+        let separated = elements(array).iter().flat_map(|&element| [separator, element]);
+        separated.skip(1).filter(|&part| part != Value::NIL)
+    };
+    applies.then(|| concatenate(parts, true)).flatten().unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn plus(a: Value, b: Value) -> Value {
+    // The VM may pick the encoding of the second if the first is empty.
+    (!bytes(a).is_empty()).then(|| concatenate(|| [a, b].into_iter(), true)).flatten().unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn digits(number: Value) -> Value {
+    gantry_cruby::digits(number.as_fixnum().unwrap_or(0))
+}
+
+pub extern "C" fn length(string: Value) -> Value {
+    ascii_bytes(string).map_or_else(|| api::rb_str_length(string), |text| Value::fixnum(text.len() as i64))
+}
+
+/// The bytes from `start` on, at most `count` of them, if there are any.
+#[inline]
+fn byte_range(string: Value, start: Value, count: Value) -> Option<Value> {
+    let (length, start, count) = (bytes(string).len() as i64, start.as_fixnum()?, count.as_fixnum()?);
+    let start = if start < 0 { start + length } else { start };
+    ((0..length).contains(&start) && count > 0)
+        .then(|| copy_bytes(string, start as usize..length.min(start + count) as usize))?
+}
+
+pub extern "C" fn slice(string: Value, start: Value, count: Value, may_be_empty: i32) -> Value {
+    let copy = ascii_bytes(string).and_then(|_| byte_range(string, start, count));
+    copy.unwrap_or_else(|| api::rb_str_substr_two_fixnums(string, start, count, may_be_empty))
+}
+
+pub extern "C" fn byte_slice(string: Value, start: Value, count: Value) -> Value {
+    byte_range(string, start, count).unwrap_or_else(|| api::rb_str_byte_substr(string, start, count))
+}
+
+pub extern "C" fn downcase(string: Value) -> Value {
+    change_ascii(string, <[u8]>::make_ascii_lowercase).unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn upcase(string: Value) -> Value {
+    change_ascii(string, <[u8]>::make_ascii_uppercase).unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn strip(string: Value) -> Value {
+    let is_kept = |byte: &u8| !matches!(byte, b'\0' | b'\t'..=b'\r' | b' ');
+    let kept = |text: &[u8]| {
+        text.iter().position(is_kept).unwrap_or(0)..text.iter().rposition(is_kept).map_or(0, |last| last + 1)
+    };
+    ascii_bytes(string).and_then(|text| copy_bytes(string, kept(text))).unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn compare_ignoring_case(a: Value, b: Value) -> Value {
+    let lowered = |string| Some(ascii_bytes(string)?.iter().map(u8::to_ascii_lowercase));
+    lowered(a).zip(lowered(b)).map_or(Value::UNDEF, |(a, b)| Value::fixnum(a.cmp(b) as i64))
 }
 
 pub extern "C" fn append(string: Value, other: Value) -> Value {

@@ -44,6 +44,11 @@ pub(super) const ALL: &[Builtin] = &[
         b.helper(Helper::ArrayConcat, &[call.receiver, more]);
         Some(call.receiver)
     }),
+    builtin("Array#join", ARRAY, |b, call, args| {
+        let separator = if args.is_empty() { b.nil() } else { b.string_operand(call)? };
+        b.make_string(Helper::ArrayJoin, &[call.receiver, separator])
+    }),
+    builtin("Array#to_ary", ARRAY, |_, call, args| args.is_empty().then_some(call.receiver)),
     builtin("Array#to_a", ARRAY, |b, call, _| b.plain_receiver(call, Core::Array)),
     builtin("Array#compact Array#reverse", ARRAY, |b, call, _| b.leaf(call, ARRAY, false)),
     builtin("Array#freeze", ARRAY, |b, call, _| b.leaf(call, ARRAY, true).map(|_| call.receiver)),
@@ -51,10 +56,10 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#shift", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayShift)),
     builtin("Array#include?", ARRAY, |b, call, args| {
         let &[wanted] = args else { return None };
-        let compared = [(Core::Integer, "Integer#=="), (Core::Symbol, "Symbol#==")];
+        let compared = [(Core::Integer, "Integer#=="), (Core::Symbol, "Symbol#=="), (Core::String, "String#==")];
         let are_intact = compared.iter().all(|&(class, name)| b.has_builtin(b.vm.core(class), name));
-        (are_intact && b.seen(call, 0).within(Kinds::FIXNUM | Kinds::SYMBOL)).then_some(())?;
-        let found = b.helper(Helper::ArrayIncludes, &[call.receiver, wanted]);
+        (are_intact && b.seen(call, 0).within(Kinds::FIXNUM | Kinds::SYMBOL | Kinds::STRING)).then_some(())?;
+        let found = b.helper(Helper::ArrayIncludes, &[call.receiver, b.read_only(wanted)]);
         Some(b.expect_result(found, Kinds::BOOLEAN))
     }),
 ];

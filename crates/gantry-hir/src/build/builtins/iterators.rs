@@ -5,7 +5,7 @@
 
 use super::{Builder, Builtin, Call, Emit};
 use crate::*;
-use gantry_bytecode::{Core, Kinds, Value};
+use gantry_bytecode::{Core, Kinds, Value, handler_tag};
 use gantry_stats::ExitReason;
 
 const ARRAY: Kinds = Kinds::ARRAY;
@@ -87,8 +87,23 @@ impl Builder<'_> {
     }
 
     fn plain_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
-        (call.arguments.positional.is_empty() && self.wants_twin(call))
-            .then(|| self.enter_twin(call, name, None, Vec::new()))?
+        let has_block = self.f.as_integer(call.block) != Some(0);
+        (call.arguments.positional.is_empty() && has_block && self.has_room_for_twin()).then_some(())?;
+        // A lambda would take an Array apart if the C code yielded it, but not if the twin did.
+        if !self.wants_twin(call) {
+            let is_fit = self.is_plain_handler(call.block);
+            self.defer_unless(is_fit, true, is_fit, Type::BOOL);
+        }
+        self.enter_twin(call, name, None, Vec::new())
+    }
+
+    /// Whether `handler` is a literal block or a Symbol.
+    fn is_plain_handler(&mut self, handler: Val) -> Val {
+        if let Some(bits) = self.f.as_integer(handler) {
+            return self.f.boolean(self.vm.embed(Value(bits as u64)).0.within(Kinds::SYMBOL));
+        }
+        let tag = self.int(IntOp::And, handler, handler_tag::MASK as i64);
+        self.compare_word(Cond::Eq, tag, handler_tag::ISEQ as i64)
     }
 
     fn hash_twin(&mut self, call: &Call, name: &str) -> Option<Val> {

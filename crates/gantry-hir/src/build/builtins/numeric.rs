@@ -40,7 +40,18 @@ pub(super) const INTEGER: &[Builtin] = &[
         let power = b.helper(Helper::FixnumPower, &[call.receiver, exponent]);
         Some(b.expect_result(power, FIXNUM))
     }),
-    builtin("Integer#== Integer#===", FIXNUM, |b, call, _| b.comparison(call, Cond::Eq)),
+    builtin("Integer#== Integer#===", FIXNUM, |b, call, args| {
+        // With another class of operand, the operand is asked instead.
+        let may_be_nil = args.len() == 1 && b.seen(call, 0).contains(Kinds::NIL);
+        if may_be_nil
+            && b.seen(call, 0).within(FIXNUM | Kinds::NIL)
+            && b.has_builtin(b.vm.core(Core::NilClass), "BasicObject#==")
+        {
+            b.expect_kinds(args[0], FIXNUM | Kinds::NIL);
+            return b.identical(call, args);
+        }
+        b.comparison(call, Cond::Eq)
+    }),
     builtin("Integer#<", FIXNUM, |b, call, _| b.comparison(call, Cond::Lt)),
     builtin("Integer#<=", FIXNUM, |b, call, _| b.comparison(call, Cond::Le)),
     builtin("Integer#>", FIXNUM, |b, call, _| b.comparison(call, Cond::Gt)),
@@ -70,7 +81,7 @@ pub(super) const INTEGER: &[Builtin] = &[
     builtin("Integer#odd?", FIXNUM, |b, call, args| args.is_empty().then(|| b.masked_is(call.receiver, 1, Cond::Ne))),
     builtin("Integer#to_f", FIXNUM, |b, call, args| args.is_empty().then(|| b.map_float(call.receiver, |_, x| x))),
     builtin("Integer#to_s", FIXNUM, |b, call, args| {
-        args.is_empty().then(|| b.allocate_with(Helper::FixnumToString, &[call.receiver], Core::String))
+        args.is_empty().then(|| b.allocate(Op::NewDigits, &[call.receiver]))
     }),
 ];
 

@@ -83,6 +83,11 @@ pub(super) const ALL: &[Builtin] = &[
         let is_inside = b.emit(Op::Not, &[is_outside]);
         Some(b.boolean(is_inside))
     }),
+    builtin("Class#allocate", Kinds::MODULE, |b, call, args| {
+        let class = b.vm.class_info(call.class()?).attached.filter(|_| args.is_empty())?;
+        b.allocate_plain_object(class)
+    }),
+    builtin("Fiber.current", ANY, |b, call, _| b.leaf(call, Kinds::OTHER, false)),
     builtin("Thread.current", ANY, |b, _, args| {
         let context = args.is_empty().then(|| b.context())?;
         let thread = b.emit(Op::Load(Field::Thread), &[context]);

@@ -2,7 +2,7 @@
 
 use super::{Builder, Builtin, Call, builtin};
 use crate::*;
-use gantry_bytecode::{Core, Kinds};
+use gantry_bytecode::{Core, Kinds, Value};
 use gantry_stats::ExitReason;
 
 const STRING: Kinds = Kinds::STRING;
@@ -13,7 +13,18 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("String#length String#size", STRING, |b, call, args| {
         args.is_empty().then(|| b.helper(Helper::StringLength, &[call.receiver]))
     }),
-    builtin("String#== String#=== String#eql?", STRING, |b, call, _| {
+    builtin("String#== String#=== String#eql?", STRING, |b, call, args| {
+        for kinds in [Kinds::NIL, Kinds::SYMBOL, Kinds::FIXNUM] {
+            let class = b.class_of_kinds(kinds)?.class;
+            let is_likely = args.len() == 1 && b.seen(call, 0).intersects(kinds) && b.seen(call, 0) != Kinds::ANY;
+            if is_likely && !b.may_respond(class, "to_str") {
+                let (is_other, unequal) = (b.is_kind(args[0], kinds), b.constant(Value::FALSE));
+                if !b.when(is_other, |b| b.give(call, unequal)) {
+                    return Some(unequal);
+                }
+                b.refine(args[0], Type::of(Kinds::ANY - kinds));
+            }
+        }
         b.string_operand(call).map(|other| b.helper(Helper::StringEqual, &[b.read_only(call.receiver), other]))
     }),
     builtin("String#<=>", STRING, |b, call, _| {
@@ -86,6 +97,17 @@ pub(super) const ALL: &[Builtin] = &[
             .and_then(|string| b.copy_literal(string))
             .or_else(|| b.leaf(call, STRING, false))
     }),
+    builtin("String#+", STRING, |b, call, _| {
+        let other = b.string_operand(call)?;
+        b.make_string(Helper::StringPlus, &[b.read_only(call.receiver), other])
+    }),
+    builtin("String#downcase", STRING, |b, call, _| b.transform(call, Helper::StringDowncase)),
+    builtin("String#upcase", STRING, |b, call, _| b.transform(call, Helper::StringUpcase)),
+    builtin("String#strip", STRING, |b, call, _| b.transform(call, Helper::StringStrip)),
+    builtin("String#casecmp", STRING, |b, call, _| b.with_string(call, Helper::StringCaseCompare, Kinds::FIXNUM)),
+    builtin("String#-@ String#dedup", STRING, |b, call, _| {
+        b.plain_receiver(call, Core::String).and_then(|_| b.leaf(call, STRING, true))
+    }),
     builtin("String#b", STRING, |b, call, _| b.leaf(call, STRING, false)),
     builtin("String#freeze", STRING, |b, call, _| b.leaf(call, STRING, true).map(|_| call.receiver)),
     builtin("String#ascii_only? String#valid_encoding?", STRING, |b, call, _| b.leaf(call, Kinds::BOOLEAN, false)),
@@ -112,7 +134,18 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
-    fn string_operand(&mut self, call: &Call) -> Option<Val> {
+    /// Calls a helper that makes a String, or declines for contents that it does not cover.
+    pub(super) fn make_string(&mut self, helper: Helper, args: &[Val]) -> Option<Val> {
+        let string = self.allocate_with(helper, args, Core::String);
+        let declined = self.is_same(string, Value::UNDEF);
+        Some(self.defer_unless(declined, false, string, Type::of(STRING)))
+    }
+
+    fn transform(&mut self, call: &Call, helper: Helper) -> Option<Val> {
+        call.arguments.positional.is_empty().then(|| self.make_string(helper, &[call.receiver]))?
+    }
+
+    pub(super) fn string_operand(&mut self, call: &Call) -> Option<Val> {
         (call.arguments.positional.len() == 1)
             .then(|| self.argument(call, 0, STRING))?
             .map(|other| self.read_only(other))
