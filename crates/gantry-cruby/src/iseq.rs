@@ -8,8 +8,8 @@ use gantry_bytecode::{
 };
 use rustc_hash::FxHashMap;
 use std::ffi::CStr;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{LazyLock, OnceLock};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
@@ -44,7 +44,9 @@ static OPCODES: OnceLock<FxHashMap<u64, (Opcode, bool)>> = OnceLock::new();
 
 /// The VM numbers the plain instructions first, then their tracing variants, then the profiling ones.
 pub(crate) fn profiling_number(opcode: Opcode) -> usize {
-    2 * Opcode::ALL.len() + Opcode::ALL[..opcode as usize].iter().filter(|earlier| earlier.is_profiled()).count()
+    static PROFILED: LazyLock<u128> =
+        LazyLock::new(|| Opcode::ALL.iter().map(|&opcode| u128::from(opcode.is_profiled()) << opcode as u32).sum());
+    2 * Opcode::ALL.len() + (*PROFILED & ((1 << opcode as u32) - 1)).count_ones() as usize
 }
 
 fn handler(number: usize) -> u64 {

@@ -19,7 +19,7 @@ mod types;
 mod validate;
 
 pub use build::{MAX_INSTRUCTIONS, Request, build, builtin_names};
-pub use cfg::Cfg;
+pub use cfg::{Cfg, Loop};
 pub use effects::{Effects, Heap};
 pub use frame::*;
 pub use function::*;

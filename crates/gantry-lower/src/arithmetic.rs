@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, InstBuilder, MemFlagsData};
 use gantry_bytecode::{Kinds, Value};
 use gantry_hir::{Arith, Cond, FloatOp, IntOp, Op, Val};
 
-fn conditions(cond: Cond) -> (IntCC, FloatCC) {
+pub(crate) fn conditions(cond: Cond) -> (IntCC, FloatCC) {
     match cond {
         Cond::Eq => (IntCC::Equal, FloatCC::Equal),
         Cond::Ne => (IntCC::NotEqual, FloatCC::NotEqual),
@@ -72,6 +72,23 @@ impl Lowering<'_, '_> {
                 match (arith, checks) {
                     (Arith::Add, false) => return self.b.ins().iadd(x, doubled),
                     (_, false) => return self.b.ins().isub(x, doubled),
+                    // Cranelift cannot branch on the overflow flag, but with a known sign a comparison tells too.
+                    _ if let Some(step) = self.hir.as_integer(if commutes { a } else { b }) => {
+                        let result = if arith == Arith::Add {
+                            self.b.ins().iadd(x, doubled)
+                        } else {
+                            self.b.ins().isub(x, doubled)
+                        };
+                        let grows = (arith == Arith::Add) == (step > 0);
+                        (
+                            result,
+                            self.b.ins().icmp(
+                                if grows { IntCC::SignedLessThan } else { IntCC::SignedGreaterThan },
+                                result,
+                                x,
+                            ),
+                        )
+                    }
                     (Arith::Add, true) => self.b.ins().sadd_overflow(x, doubled),
                     (_, true) => self.b.ins().ssub_overflow(x, doubled),
                 }

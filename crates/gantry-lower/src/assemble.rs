@@ -20,8 +20,6 @@ pub fn isa(target: isa::Builder, verify: bool, unwind_info: bool) -> Result<Owne
         ("preserve_frame_pointers", true),
         ("enable_verifier", verify),
         ("unwind_info", unwind_info),
-        // HIR has done this with more knowledge, and the test for interrupts must not be merged with an earlier one.
-        ("enable_alias_analysis", false),
     ];
     let choices = choices.map(|(name, is_on)| (name, if is_on { "true" } else { "false" }));
     for (name, value) in choices.into_iter().chain([("opt_level", "speed"), ("log2_min_function_alignment", "4")]) {

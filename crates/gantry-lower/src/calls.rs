@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, AbiParam, ExtFuncData, InstBuilder, Signature};
 use cranelift_codegen::isa::CallConv;
 use gantry_bytecode::{CACHE_HASH_FACTOR, Kinds, Value};
-use gantry_hir::{Helper, Op, Repr, Val};
+use gantry_hir::{Heap, Helper, Op, Repr, Val};
 use std::mem::offset_of;
 
 pub(crate) fn signature(call_conv: CallConv, words: usize, has_result: bool) -> Signature {
@@ -28,6 +28,22 @@ const OWN_START: u64 = 0;
 
 impl Lowering<'_, '_> {
     pub fn lower_call(&mut self, insn: Val) -> Option<ir::Value> {
+        let op = self.hir[insn].op;
+        let leaf = match op {
+            Op::Helper(helper) if !op.effects().is_call() => Some(helper as u64),
+            Op::CallLeaf { function, .. } => Some(function),
+            _ => None,
+        };
+        let Some((function, [before, after])) = leaf.zip(self.environment.audit) else { return self.emit_call(insn) };
+        let [function, may_collect] =
+            [function, Value::boolean(op.effects().writes.overlaps(Heap::STORAGE)).0].map(|bits| self.word(bits));
+        self.cold_call(before, function, function);
+        let result = self.emit_call(insn);
+        self.cold_call(after, may_collect, may_collect);
+        result
+    }
+
+    fn emit_call(&mut self, insn: Val) -> Option<ir::Value> {
         let (data, mut args) = (&self.hir[insn], self.operands(insn));
         let helper = |helper: Helper| self.environment.helpers[helper as usize];
         Some(match data.op {

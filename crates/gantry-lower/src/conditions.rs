@@ -93,7 +93,7 @@ impl Lowering<'_, '_> {
             }
             _ => self.value(condition),
         };
-        self.b.ins().brif(last_test, then, &[], otherwise, &[]);
+        self.branch_if(last_test, then, otherwise);
     }
 
     pub fn has_bits(&mut self, value: ir::Value, mask: i64) -> ir::Value {
@@ -184,7 +184,7 @@ impl Lowering<'_, '_> {
     ) {
         let wanted = kinds & possible;
         if let Some(test) = self.test_immediate(value, kinds).or_else(|| self.test_immediate(value, wanted)) {
-            self.b.ins().brif(test, then, &[], otherwise, &[]);
+            self.branch_if(test, then, otherwise);
             return;
         }
         let wants_all_heap = wanted.contains(possible & Kinds::HEAP);
@@ -195,7 +195,7 @@ impl Lowering<'_, '_> {
             let test = self.test_immediate(value, kind).expect("an immediate kind");
             let next =
                 if kind == Kinds::FLONUM && wanted == Kinds::FLOAT { self.new_block(true) } else { self.next_block() };
-            self.b.ins().brif(test, then, &[], next, &[]);
+            self.branch_if(test, then, next);
             self.b.switch_to_block(next);
         }
         if !wanted.intersects(Kinds::HEAP) {
@@ -215,9 +215,11 @@ impl Lowering<'_, '_> {
 
     fn test_interrupts(&mut self, otherwise: ir::Block) -> ir::Value {
         let context = self.context();
-        let pending = self.b.ins().load(I32, TRUSTED, context, self.layout.context_interrupts);
+        // Cranelift would take an ordinary load for the same as an earlier one.
+        let address = self.b.ins().iadd_imm_s(context, i64::from(self.layout.context_interrupts));
+        let pending = self.b.ins().atomic_load(I32, TRUSTED, address);
         let unusual = self.new_block(true);
-        self.b.ins().brif(pending, unusual, &[], otherwise, &[]);
+        self.branch_if(pending, unusual, otherwise);
         self.b.switch_to_block(unusual);
         let context = self.context();
         let [pending, masked] = [self.layout.context_interrupts, self.layout.context_interrupt_mask]

@@ -2,8 +2,10 @@
 //! turns them into VM frames.
 
 use crate::lowering::Lowering;
+use crate::parking::Parking;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, InstBuilder};
+use cranelift_frontend::FunctionBuilder;
 use gantry_bytecode::{Start, Value};
 use gantry_hir::{Exit, Op, Place, Repr, Val};
 use rustc_hash::FxHashMap;
@@ -94,13 +96,23 @@ struct Live {
     needs_arguments: bool,
 }
 
-#[derive(Default)]
 pub(crate) struct Exits {
+    /// An `ExitBuffer`, the parked values, and those that an exit stores itself.
+    buffer: ir::StackSlot,
+    parking: Parking,
     table: ExitTable,
     recipes: FxHashMap<Recipe, u32>,
     groups: FxHashMap<WriteGroup, u32>,
     /// By record.
     pending: Vec<(ir::Block, Live)>,
+}
+
+impl Exits {
+    pub fn new(b: &mut FunctionBuilder<'_>, parking: Parking) -> Self {
+        let buffer = b.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 0, 3));
+        let (table, recipes, groups, pending) = Default::default();
+        Self { buffer, parking, table, recipes, groups, pending }
+    }
 }
 
 fn intern<T: Clone + Eq + std::hash::Hash>(indices: &mut FxHashMap<T, u32>, items: &mut Vec<T>, item: T) -> u32 {
@@ -124,7 +136,7 @@ impl Lowering<'_, '_> {
         self.exits.table.records.push(ExitRecord {
             exit,
             depth: plan.depth as u16,
-            slots: live.slots.len() as u16,
+            slots: self.exits.parking.count() as u16 + live.slots.len() as u16,
             limit: plan.limit,
             groups,
         });
@@ -154,20 +166,30 @@ impl Lowering<'_, '_> {
                 op,
                 insn.args.iter().map(|&part| self.recipe(part, live)).collect(),
             ))),
-            _ => Recipe::Slot(live.slots.iter().position(|&slot| slot == value).unwrap_or_else(|| {
-                live.slots.push(value);
-                live.slots.len() - 1
-            }) as u32),
+            _ => Recipe::Slot(self.exits.parking.slot(&self.cfg, value, self.block).unwrap_or_else(|| {
+                let index = live.slots.iter().position(|&slot| slot == value).unwrap_or_else(|| {
+                    live.slots.push(value);
+                    live.slots.len() - 1
+                });
+                self.exits.parking.count() + index as u32
+            })),
         };
-        live.needs_arguments |= matches!(recipe, Recipe::Receiver | Recipe::Link | Recipe::Method | Recipe::Flags);
+        live.needs_arguments |= !self.saves_arguments_early()
+            && matches!(recipe, Recipe::Receiver | Recipe::Link | Recipe::Method | Recipe::Flags);
         intern(&mut self.exits.recipes, &mut self.exits.table.recipes, recipe)
     }
 
     /// Each exit only picks its number. Those with the same live values share the code that stores them.
     pub fn finish_exits(mut self) -> ExitTable {
         let pending = std::mem::take(&mut self.exits.pending);
-        let Some(most) = pending.iter().map(|(_, live)| live.slots.len()).max() else { return self.exits.table };
-        let buffer = self.stack_slot(size_of::<ExitBuffer>() / 8 + most);
+        let most = pending.iter().map(|(_, live)| live.slots.len()).max().unwrap_or(0);
+        let (buffer, parked) = (self.exits.buffer, self.exits.parking.count());
+        self.b.func.sized_stack_slots[buffer].size = (size_of::<ExitBuffer>() + 8 * most) as u32 + 8 * parked;
+        if pending.is_empty() {
+            return self.exits.table;
+        }
+        let mut uses: FxHashMap<&Live, u32> = FxHashMap::default();
+        pending.iter().for_each(|(_, live)| *uses.entry(live).or_default() += 1);
         let [(saves_arguments, argument_index), (calls_runtime, index)] = [(); 2].map(|()| self.numbered_block());
         let mut savers: FxHashMap<&Live, ir::Block> = FxHashMap::default();
         for (number, (block, live)) in pending.iter().enumerate() {
@@ -177,30 +199,18 @@ impl Lowering<'_, '_> {
                 self.jump(saver, &[number]);
                 continue;
             }
-            if pending.iter().filter(|(_, other)| other == live).nth(1).is_some() {
+            if uses[live] > 1 {
                 let (saver, param) = self.numbered_block();
                 self.jump(saver, &[std::mem::replace(&mut number, param)]);
                 self.b.switch_to_block(saver);
                 savers.insert(live, saver);
             }
-            for (slot, &value) in live.slots.iter().enumerate() {
-                let mut lowered = self.value(value);
-                if self.hir[value].ty.repr == Repr::Bool {
-                    lowered = self.b.ins().uextend(I64, lowered);
-                }
-                self.b.ins().stack_store(I64, lowered, buffer, (size_of::<ExitBuffer>() + 8 * slot) as i32);
-            }
+            (parked..).zip(&live.slots).for_each(|(slot, &value)| self.save(slot, value));
             self.jump(if live.needs_arguments { saves_arguments } else { calls_runtime }, &[number]);
         }
 
         self.b.switch_to_block(saves_arguments);
-        let offsets =
-            [offset_of!(ExitBuffer, receiver), offset_of!(ExitBuffer, descriptor), offset_of!(ExitBuffer, link)];
-        let saved =
-            if self.hir.is_frameless { 1 } else { 3 * usize::from(matches!(self.hir.start, Start::Call { .. })) };
-        for (offset, param) in offsets.into_iter().zip(self.params.clone()).take(saved) {
-            self.b.ins().stack_store(I64, param, buffer, offset as i32);
-        }
+        self.save_arguments();
         self.jump(calls_runtime, &[argument_index]);
 
         self.b.switch_to_block(calls_runtime);
@@ -214,6 +224,33 @@ impl Lowering<'_, '_> {
         let result = self.call(self.environment.exit, &args, Repr::Value);
         self.b.ins().return_(&[result]);
         self.exits.table
+    }
+
+    fn save(&mut self, slot: u32, value: Val) {
+        let mut lowered = self.value(value);
+        if self.hir[value].ty.repr == Repr::Bool {
+            lowered = self.b.ins().uextend(I64, lowered);
+        }
+        self.b.ins().stack_store(I64, lowered, self.exits.buffer, (size_of::<ExitBuffer>() as u32 + 8 * slot) as i32);
+    }
+
+    pub fn park_values(&mut self) {
+        self.exits.parking.take_stores(self.block).into_iter().for_each(|(slot, value)| self.save(slot, value));
+    }
+
+    /// In a function with a loop, registers are worth more than three stores.
+    pub fn saves_arguments_early(&self) -> bool {
+        self.has_loops && !self.hir.is_frameless
+    }
+
+    pub fn save_arguments(&mut self) {
+        let offsets =
+            [offset_of!(ExitBuffer, receiver), offset_of!(ExitBuffer, descriptor), offset_of!(ExitBuffer, link)];
+        let saved =
+            if self.hir.is_frameless { 1 } else { 3 * usize::from(matches!(self.hir.start, Start::Call { .. })) };
+        for (offset, param) in offsets.into_iter().zip(self.params.clone()).take(saved) {
+            self.b.ins().stack_store(I64, param, self.exits.buffer, offset as i32);
+        }
     }
 
     fn numbered_block(&mut self) -> (ir::Block, ir::Value) {

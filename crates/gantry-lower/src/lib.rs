@@ -13,6 +13,7 @@ mod exits;
 mod frames;
 mod lowering;
 mod objects;
+mod parking;
 mod trampolines;
 
 pub use assemble::{Assembler, Code, Relocation, isa};
@@ -49,6 +50,8 @@ pub struct Environment {
     pub checkpoint: u64,
     /// The addresses that a direct call instruction reaches.
     pub reach: Range<u64>,
+    /// Cold functions to call around each frameless call: `(function, _)` and `(whether it may collect, _)`.
+    pub audit: Option<[u64; 2]>,
     /// The address of the first [`MethodCacheLine`].
     pub method_cache: u64,
     /// The address of the set of events being traced.

@@ -1,9 +1,12 @@
 //! The walk over a function, and the lowering of control flow and operands.
 
+use crate::arithmetic::conditions;
 use crate::calls::ruby_signature;
 use crate::exits::Exits;
 use crate::objects::SMALL_HASH_PAIRS;
+use crate::parking::Parking;
 use crate::{Environment, ExitTable, FrameHeader, Identity};
+use cranelift_codegen::ir::condcodes::CondCode;
 use cranelift_codegen::ir::types::{F64, I8, I64};
 use cranelift_codegen::ir::{self, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, TrapCode};
 use cranelift_entity::SecondaryMap;
@@ -35,6 +38,7 @@ pub(crate) struct Lowering<'a, 'f> {
     pub scratch: Option<ir::StackSlot>,
     pub cell: Option<ir::StackSlot>,
     pub has_loops: bool,
+    loop_depths: SecondaryMap<Block, u8>,
     pub exits: Exits,
 }
 
@@ -57,13 +61,20 @@ impl<'a, 'f> Lowering<'a, 'f> {
     ) -> ExitTable {
         b.func.signature = ruby_signature(if matches!(hir.start, Start::Call { .. }) { hir.params } else { 0 });
         let cfg = Cfg::new(hir);
+        let (loops, mut loop_depths) = (cfg.loops(), SecondaryMap::<Block, u8>::new());
+        loops
+            .iter()
+            .flat_map(|each| &each.blocks)
+            .for_each(|&block| loop_depths[block] = loop_depths[block].saturating_add(1));
+        let exits = Exits::new(b, Parking::new(hir, &cfg, &loops));
         let mut lowering = Self {
             b,
             hir,
             environment,
             layout: environment.layout,
             identity,
-            has_loops: hir.is_frameless || !cfg.loops().is_empty(),
+            has_loops: hir.is_frameless || !loops.is_empty(),
+            loop_depths,
             cfg,
             block: Function::ENTRY,
             blocks: SecondaryMap::new(),
@@ -75,7 +86,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             callees: FxHashMap::default(),
             scratch: None,
             cell: None,
-            exits: Exits::default(),
+            exits,
         };
         let order = lowering.cfg.order.clone();
         order.iter().for_each(|&block| lowering.declare_block(block));
@@ -110,6 +121,9 @@ impl<'a, 'f> Lowering<'a, 'f> {
             self.b.ins().stack_store(I64, token, slot, 0);
         }
         self.locate_frames(makes_calls);
+        if self.saves_arguments_early() {
+            self.save_arguments();
+        }
     }
 
     fn target(&self, block: Block) -> ir::Block {
@@ -135,11 +149,24 @@ impl<'a, 'f> Lowering<'a, 'f> {
         self.b.ins().jump(block, &args);
     }
 
+    /// Cranelift would put the moves for an edge from a cold block to a hot one among the hot code.
+    pub fn branch_if(&mut self, condition: ir::Value, then: ir::Block, otherwise: ir::Block) {
+        let is_cold = |l: &Self, block| l.b.func.layout.is_cold(block);
+        let leaves_cold = self.b.current_block().is_some_and(|block| is_cold(self, block));
+        let steps =
+            [then, otherwise].map(|to| (if leaves_cold && !is_cold(self, to) { self.new_block(true) } else { to }, to));
+        self.b.ins().brif(condition, steps[0].0, &[], steps[1].0, &[]);
+        for (step, to) in steps.into_iter().filter(|(step, to)| step != to) {
+            self.b.switch_to_block(step);
+            self.jump(to, &[]);
+        }
+    }
+
     /// Leaves for `block` if `condition` is `truth`, and goes on in a new block otherwise.
     pub fn leave_if(&mut self, condition: ir::Value, truth: bool, block: ir::Block) {
         let next = self.next_block();
         let [then, otherwise] = if truth { [block, next] } else { [next, block] };
-        self.b.ins().brif(condition, then, &[], otherwise, &[]);
+        self.branch_if(condition, then, otherwise);
         self.b.switch_to_block(next);
     }
 
@@ -261,10 +288,19 @@ impl<'a, 'f> Lowering<'a, 'f> {
                 self.jump(block, &[]);
             }
             Jump => {
+                self.park_values();
                 let args = self.operands(insn);
                 self.jump(self.target(successors[0]), &args);
             }
-            Branch => self.branch(data.args[0], self.target(successors[0]), self.target(successors[1])),
+            Branch => match self.hir[data.args[0]].op {
+                // Cranelift lets the second successor follow, which should be the one that stays in the loop.
+                Compare(cond) if self.loop_depths[successors[0]] > self.loop_depths[successors[1]] => {
+                    let args = self.operands(data.args[0]);
+                    let fails = self.b.ins().icmp(conditions(cond).0.complement(), args[0], args[1]);
+                    self.branch_if(fails, self.target(successors[1]), self.target(successors[0]));
+                }
+                _ => self.branch(data.args[0], self.target(successors[0]), self.target(successors[1])),
+            },
             Switch => self.switch(insn, successors),
             Return => {
                 let result = self.operands(insn);

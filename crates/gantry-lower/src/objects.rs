@@ -147,7 +147,7 @@ impl Lowering<'_, '_> {
         let (slow, done) = (self.new_block(true), self.next_block());
         if kinds.within(Kinds::FLOAT) {
             let (is_flonum, on_heap) = (self.has_bits(value, 2), self.new_block(true));
-            self.b.ins().brif(is_flonum, done, &[], on_heap, &[]);
+            self.branch_if(is_flonum, done, on_heap);
             self.b.switch_to_block(on_heap);
         } else {
             self.leave_unless_heap(value, kinds, done);
@@ -167,7 +167,7 @@ impl Lowering<'_, '_> {
                 (self.environment.cold.barrier, self.has_bits(older, self.layout.old_flag))
             }
         };
-        self.b.ins().brif(is_needed, slow, &[], done, &[]);
+        self.branch_if(is_needed, slow, done);
         self.b.switch_to_block(slow);
         self.cold_call(function, owner, value);
         self.jump(done, &[]);

@@ -55,7 +55,7 @@ pub struct Options {
     #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     pub stress: Option<u64>,
 
-    /// Run the HIR validator and Cranelift's verifier after each pass.
+    /// Validate HIR and Cranelift IR, and check frameless calls against their descriptions.
     #[arg(long)]
     pub validate: bool,
 

@@ -48,6 +48,9 @@ impl CodeSpace {
             } else {
                 0..0
             },
+            audit: options.validate.then(|| {
+                [runtime::audit::before as *const (), runtime::audit::after as _].map(|function| function as u64)
+            }),
             method_cache: runtime::method_cache::address(),
             traced_events: api::Symbol::ruby_vm_event_flags.address(),
             collector_flags: collector.flags,

@@ -32,7 +32,7 @@ pub fn count_use(unit: &Unit, entry: &Entry) {
         if unit.kind == IseqKind::Block && matches!(entry.start, Start::Call { .. }) {
             let parents = std::iter::successors(unit.iseq.parent(), |iseq| iseq.parent())
                 .take_while(|iseq| iseq.kind() != IseqKind::Script);
-            parents.filter_map(Unit::ensure).for_each(|parent| parent.hurry(3));
+            parents.filter_map(Unit::ensure).for_each(|parent| parent.hurry(jit().call_threshold() / 10));
         }
     }
 }

@@ -149,7 +149,7 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     if let Some(gate) = gate.filter(|gate| gate.get().is_none()) {
         gate.set(Some(pc));
         unit.entry(Start::Resume { pc, stack: frame.stack_height() }).inspect(|entry| entry.countdown.set(1));
-        unit.hurry(1);
+        unit.hurry(jit().call_threshold() / 30);
     }
     let is_gate = gate.is_some_and(|gate| gate.get() == Some(pc));
     if !is_gate && !is_warming && probe.budget.get() == 0 {

@@ -12,7 +12,7 @@ use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub struct Job {
     pub number: u64,
@@ -53,6 +53,7 @@ static WAITING: AtomicUsize = AtomicUsize::new(0);
 
 /// Waiting HIR takes much memory, and may be for code that has gone cold by its turn.
 const MAX_WAITING: usize = 4;
+const IDLE_TIME: Duration = Duration::from_secs(1);
 const THREAD_STACK_BYTES: usize = 16 << 20;
 
 thread_local! {
@@ -156,6 +157,10 @@ fn ensure_thread(queue: &mut Queue) {
 fn work() {
     loop {
         let idle = |queue: &mut Queue| queue.waiting.is_empty() || queue.is_paused;
+        if CHANGED.wait_timeout_while(queue(), IDLE_TIME, idle).is_ok_and(|(_, wait)| wait.timed_out()) {
+            // Its buffers are as large as the largest function needed.
+            ASSEMBLER.take();
+        }
         let mut guard = CHANGED.wait_while(queue(), idle).unwrap_or_else(PoisonError::into_inner);
         let job = guard.waiting.pop_front().expect("the queue is not empty");
         WAITING.store(guard.waiting.len(), Relaxed);

@@ -162,9 +162,11 @@ impl Builder<'_> {
 
     /// `handler` is a block handler or a Proc.
     fn call_profiled_handlers(&mut self, call: &Call, handler: Val) {
-        let callable = |detail| {
-            as_handler(detail).filter(|&seen| matches!(seen, Handler::Iseq(_) | Handler::Proc { iseq: Some(_), .. }))
+        let is_callable = |seen: &Handler| match seen {
+            Handler::Ifunc => call.arguments.keywords.is_empty(),
+            _ => matches!(seen, Handler::Iseq(_) | Handler::Proc { iseq: Some(_), .. }),
         };
+        let callable = |detail| as_handler(detail).filter(is_callable);
         let mut cases =
             self.site_profile().map_or(Cases::none(), |profile| Cases::from_profile(&profile.details, callable));
         let others = |(detail, _)| as_handler(detail).is_some() && callable(detail).is_none();
@@ -173,6 +175,10 @@ impl Builder<'_> {
             self.scope_mut().fallback = Some((SendFallback::BlockHandler, None));
         }
         let test = |b: &mut Self, seen: &Handler| {
+            if *seen == Handler::Ifunc {
+                let tag = b.int(IntOp::And, handler, handler_tag::MASK as i64);
+                return (b.compare_word(Cond::Eq, tag, handler_tag::IFUNC as i64), Type::ANY);
+            }
             let (code, is_lambda) =
                 (seen.object().expect("a Ruby block"), matches!(seen, Handler::Proc { lambda: true, .. }));
             b.vm.embed(code);
@@ -180,6 +186,9 @@ impl Builder<'_> {
             (b.emit(op, &[handler]), Type::ANY)
         };
         self.split(handler, cases, (ExitReason::GuardBlock, Miss::Defers), test, |b, &seen| {
+            if seen == Handler::Ifunc {
+                return b.yield_to_c(call, handler);
+            }
             let owner = Some(handler).filter(|_| matches!(seen, Handler::Proc { .. }));
             let captured =
                 if owner.is_some() { b.emit(Op::Load(Field::ProcBlock), &[handler]) } else { b.untag_pointer(handler) };
@@ -191,6 +200,18 @@ impl Builder<'_> {
             let invocation = b.block_invocation(seen.object().expect("a Ruby block"), receiver, env, flags);
             b.call_ruby(call, &Invocation { owner, ..invocation }, arity);
         });
+    }
+
+    fn yield_to_c(&mut self, call: &Call, handler: Val) {
+        let values = &call.arguments.positional;
+        let args = [
+            self.context(),
+            self.untag_pointer(handler),
+            self.word(values.len() as u64),
+            self.emit(Op::Buffer, values),
+        ];
+        self.count_total(gantry_stats::Total::CSends);
+        self.call_helper(call.pops, Helper::YieldToC, &args);
     }
 
     /// The receiver and link for a frame of the captured block at this address.

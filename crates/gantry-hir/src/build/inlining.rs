@@ -24,7 +24,7 @@ const USUAL: Room = Room { size: 40, budget: 250 };
 const HEAVY: Room = Room { size: 150, budget: 900 };
 const RARE_WEIGHT: f32 = 0.05;
 const HEAVY_WEIGHT: f32 = 8.0;
-const MAX_DEPTH: usize = 10;
+const MAX_DEPTH: usize = 12;
 const MAX_RECURSION: usize = 2;
 
 impl Builder<'_> {
@@ -83,7 +83,7 @@ impl Builder<'_> {
         };
         let recursion = self.scopes.iter().filter(|scope| scope.iseq.handle == iseq.handle).count();
         let is_recursive = recursion > 0 && !is_literal_block && block_weight.is_none();
-        let fits = size <= limit && self.inlined_size() + size <= budget && self.scopes.len() < MAX_DEPTH;
+        let fits = size <= limit && self.inlined_size() + size <= budget && self.depth() < MAX_DEPTH;
         if !fits || is_recursive && recursion > MAX_RECURSION || !self.may_inline() || iseq.is_traced {
             return None;
         }
@@ -97,6 +97,15 @@ impl Builder<'_> {
             return None;
         }
         Flow::new(self.vm, iseq, pc).filter(|flow| !(is_recursive && flow.has_loops()))
+    }
+
+    /// The frames of the program's own code. Iterators come with their blocks.
+    fn depth(&self) -> usize {
+        self.scopes
+            .iter()
+            .filter(|scope| !scope.iseq.is_core && scope.flow.is_some())
+            .count()
+            .max(self.scopes.len() / 2)
     }
 
     fn may_inline(&self) -> bool {
@@ -118,7 +127,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn has_room_for_twin(&self) -> bool {
-        let has_room = self.scopes.len() + 3 <= MAX_DEPTH && self.inlined_size() <= 2 * HEAVY.budget;
+        let has_room = self.depth() < MAX_DEPTH && self.inlined_size() <= 2 * HEAVY.budget;
         let is_worthwhile = self.site_weight() >= RARE_WEIGHT;
         // Backtraces drop a core Ruby frame that another one calls directly.
         is_worthwhile && has_room && !self.scope().iseq.is_core && self.may_inline()

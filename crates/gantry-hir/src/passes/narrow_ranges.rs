@@ -119,7 +119,9 @@ impl Ranges<'_> {
         for &from in &self.cfg.predecessors[self.block] {
             // A branch folded earlier in this pass may have left the block behind.
             let Some(&arg) = f.blocks[from].insns.last().and_then(|&jump| f[jump].args.get(index)) else { continue };
-            let interval = if self.cfg.is_back_edge(from, self.block) {
+            let interval = if let Some(bounded) = bounded_by_constant(f, arg) {
+                bounded
+            } else if self.cfg.is_back_edge(from, self.block) {
                 let (Some(entering), Some(step)) = (all, steps(f, self.cfg, arg, param)) else { return FIXNUMS };
                 Interval(
                     if step.0 < 0 { FIXNUMS.0 } else { entering.0 },
@@ -214,6 +216,13 @@ impl Ranges<'_> {
         self.narrow(f, insn, interval);
         Verdict::Keep
     }
+}
+
+/// The interval of a mask or remainder, which holds whatever goes in.
+fn bounded_by_constant(f: &Function, value: Val) -> Option<Interval> {
+    let insn = &f[number(f, value)];
+    let bound = i128::from(f.as_integer(*insn.args.get(1)?).filter(|&bound| bound > 0)?);
+    matches!(insn.op, Op::Fixnum(Arith::And) | Op::Int(IntOp::Mod | IntOp::UnsignedMod)).then_some(Interval(0, bound))
 }
 
 /// The signs of the constants that are added on the ways from `param` to `value`, if nothing else happens to it.

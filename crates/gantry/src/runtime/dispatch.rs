@@ -94,7 +94,7 @@ impl DispatchSite {
     }
 
     #[inline]
-    fn arguments(&self, operands: &[Value]) -> Option<Arguments> {
+    fn collect(&self, operands: &[Value], arguments: &mut Arguments) -> Option<()> {
         let mut given = &operands[usize::from(self.opcode != Opcode::InvokeBlock)..][..self.argc.into()];
         let mut spread: &[Value] = &[];
         if self.flags.contains(CallFlags::SPLAT) {
@@ -106,12 +106,14 @@ impl DispatchSite {
                 return None;
             }
         }
-        let mut arguments = Arguments { values: [Value::NIL; MAX_DIRECT_PARAMS + 2], start: 0, end: 0 };
-        for &value in given.iter().chain(spread) {
-            arguments.values[arguments.end] = value;
-            arguments.end += 1;
+        for part in [given, spread] {
+            for &value in part {
+                // One word at a time: a wider load would stall on the words that compiled code has just stored.
+                arguments.values[arguments.end] = std::hint::black_box(value);
+                arguments.end += 1;
+            }
         }
-        Some(arguments)
+        Some(())
     }
 }
 
@@ -156,7 +158,9 @@ struct Call<'a> {
 impl Call<'_> {
     #[inline]
     fn directly(self, operands: &[Value]) -> Option<Value> {
-        let (site, arguments) = (self.site, &mut self.site.arguments(operands)?);
+        let (site, arguments) =
+            (self.site, &mut Arguments { values: [Value::NIL; MAX_DIRECT_PARAMS + 2], start: 0, end: 0 });
+        site.collect(operands, arguments)?;
         if site.opcode == Opcode::InvokeBlock {
             return self.block(self.frame.env().method_block(), arguments);
         }

@@ -1,5 +1,6 @@
 //! The functions that compiled code calls.
 
+pub mod audit;
 pub mod collections;
 mod dispatch;
 mod frames;

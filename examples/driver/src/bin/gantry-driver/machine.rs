@@ -73,6 +73,7 @@ pub fn environment(exit: u64, other: u64) -> Environment {
         // Must differ from the rest, as calls to it are patched.
         checkpoint: 1,
         reach: 0..0,
+        audit: None,
         method_cache: 0,
         traced_events: &raw const TRACED_EVENTS as u64,
         collector_flags: None,
