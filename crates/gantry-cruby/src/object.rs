@@ -115,7 +115,7 @@ pub fn shape_of(value: Value) -> u32 {
 /// Also true of an object that only has an `object_id`.
 #[inline]
 pub fn has_ivars(object: Value) -> bool {
-    shape_of(object) & ((1 << SHAPE_HEAP_SHIFT) - 1 | SHAPE_COMPLEX) != 0
+    shape_of(object) & (!(!0 << SHAPE_HEAP_SHIFT) | SHAPE_COMPLEX) != 0
 }
 
 #[inline]

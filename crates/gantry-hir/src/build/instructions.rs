@@ -55,7 +55,8 @@ impl Builder<'_> {
             InvokeBuiltin | BuiltinDelegate | BuiltinDelegateLeave => self.call_primitive(insn),
 
             NewArray => self.rarely_generic(count, 1, |b| {
-                let array = b.new_array(&b.operands(count).to_vec());
+                let elements = b.operands(count).to_vec();
+                let array = b.new_array(&elements);
                 b.finish(count, &[array]);
             }),
             NewHash => self.rarely_generic(count, 1, |b| b.new_hash(count)),
@@ -65,7 +66,10 @@ impl Builder<'_> {
                 self.rarely_generic(1, pushes, |b| b.expand_array(count, insn.operands[1]));
             }
             SplatArray => self.rarely_generic(1, 1, |b| b.splat_array(insn.value(0).is_truthy())),
-            PushToArray => self.rarely_generic(count + 1, 1, |b| b.append_operands(count, &b.operands(count).to_vec())),
+            PushToArray => self.rarely_generic(count + 1, 1, |b| {
+                let elements = b.operands(count).to_vec();
+                b.append_operands(count, &elements);
+            }),
             ConcatToArray => self.rarely_generic(2, 1, Self::append_array),
             NewArraySend => self.rarely_generic(count, 1, |b| b.array_literal_send(insn)),
             DupArraySend => self.rarely_generic(insn.count(2), 1, |b| b.literal_includes(insn)),

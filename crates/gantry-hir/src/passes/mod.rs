@@ -1,5 +1,6 @@
 //! The passes, in order.
 
+mod carry_fields;
 mod clean_cfg;
 mod elide_recursion;
 mod fold_constants;
@@ -37,6 +38,12 @@ pub fn optimize(function: &mut Function, skip: &[Pass], mut observe: impl FnMut(
     if has_loops {
         run(function, "hoist-invariants", Some(Pass::HoistInvariants), hoist_invariants::run);
         run(function, "number-values", Some(Pass::NumberValues), number_values::run);
+        let values = function.insns.len();
+        run(function, "carry-fields", Some(Pass::HoistInvariants), carry_fields::run);
+        if function.insns.len() > values {
+            run(function, "unbox-phis", Some(Pass::UnboxPhis), unbox_phis::run);
+            run(function, "fold-constants", Some(Pass::FoldConstants), fold_constants::run);
+        }
     }
     // Nothing moves from here on, so a check can go without leaving anything for its dependents to hold on to.
     run(function, "narrow-ranges", Some(Pass::NarrowRanges), narrow_ranges::run);

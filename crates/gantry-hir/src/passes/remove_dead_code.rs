@@ -56,7 +56,7 @@ pub(super) fn run(f: &mut Function) {
         for &insn in data.insns.iter().filter(|&&insn| f[insn].op != Op::Jump && !is_needless(f, insn)) {
             // Until frames are placed, a load also tells that the slot may have changed.
             let is_load = matches!(f[insn].op, Op::LoadSlot(_));
-            if !f[insn].op.effects().is_removable && !(is_load && are_frames_placed) {
+            if !(f[insn].op.effects().is_removable || is_load && are_frames_placed) {
                 liveness.mark(insn);
             }
         }

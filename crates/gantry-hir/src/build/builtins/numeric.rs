@@ -115,14 +115,14 @@ pub(super) const FLOAT: &[Builtin] = &[
     builtin("Float#>=", Kinds::FLOAT, |b, call, _| b.comparison(call, Cond::Ge)),
     builtin("Float#-@", Kinds::FLOAT, |b, call, _| b.float_unary(call, FloatOp::Negate)),
     builtin("Float#abs", Kinds::FLOAT, |b, call, _| b.float_unary(call, FloatOp::Abs)),
-    builtin("Float#to_i Float#truncate", Kinds::FLOAT, |b, call, _| b.to_integer(call, |_, x| x)),
+    builtin("Float#to_i Float#truncate", Kinds::FLOAT, |b, call, _| b.round_to_integer(call, |_, x| x)),
     builtin("Float#floor", Kinds::FLOAT, |b, call, _| {
-        b.to_integer(call, |b, x| b.emit(Op::FloatArith(FloatOp::Floor), &[x]))
+        b.round_to_integer(call, |b, x| b.emit(Op::FloatArith(FloatOp::Floor), &[x]))
     }),
     builtin("Float#ceil", Kinds::FLOAT, |b, call, _| {
-        b.to_integer(call, |b, x| b.emit(Op::FloatArith(FloatOp::Ceil), &[x]))
+        b.round_to_integer(call, |b, x| b.emit(Op::FloatArith(FloatOp::Ceil), &[x]))
     }),
-    builtin("Float#round", Kinds::FLOAT, |b, call, _| b.to_integer(call, |b, x| b.helper(Helper::Round, &[x]))),
+    builtin("Float#round", Kinds::FLOAT, |b, call, _| b.round_to_integer(call, |b, x| b.helper(Helper::Round, &[x]))),
     builtin("Float#zero?", Kinds::FLOAT, |b, call, args| args.is_empty().then(|| b.sign_is(call.receiver, Cond::Eq))),
     builtin("Float#positive?", Kinds::FLOAT, |b, call, args| {
         args.is_empty().then(|| b.sign_is(call.receiver, Cond::Gt))
@@ -232,7 +232,7 @@ impl Builder<'_> {
         self.boolean(holds)
     }
 
-    fn to_integer(&mut self, call: &Call, round: impl FnOnce(&mut Self, Val) -> Val) -> Option<Val> {
+    fn round_to_integer(&mut self, call: &Call, round: impl FnOnce(&mut Self, Val) -> Val) -> Option<Val> {
         let float = call.arguments.positional.is_empty().then(|| self.unbox(call.receiver))?;
         let bounds = [self.emit(Op::FloatArith(FloatOp::Abs), &[float]), self.f.float(FIXNUM_MAX as f64)];
         let fits = self.emit(Op::FloatCompare(Cond::Lt), &bounds);
