@@ -1,6 +1,6 @@
 //! What the interpreter saw, and what went wrong in compiled code.
 
-use crate::{Kinds, Value};
+use crate::{Id, Kinds, Value};
 use gantry_stats::ExitReason;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -86,6 +86,8 @@ pub enum Detail {
     Handler(Handler),
     /// The first argument of `send` or `respond_to?`.
     Name(Value),
+    /// The method that an Enumerator calls, and the kind of its object.
+    Enumerates(Id, Kinds),
     SplatLength(u32),
     KeywordSplatIsEmpty(bool),
 }
@@ -170,7 +172,7 @@ impl Profile {
                 match detail {
                     Detail::Handler(handler) => handlers.push(handler),
                     Detail::Name(symbol) => visit(symbol),
-                    Detail::SplatLength(_) | Detail::KeywordSplatIsEmpty(_) => {}
+                    Detail::Enumerates(..) | Detail::SplatLength(_) | Detail::KeywordSplatIsEmpty(_) => {}
                 }
             }
         }

@@ -19,6 +19,7 @@ pub enum Core {
     Range,
     Regexp,
     Proc,
+    Enumerator,
     /// The result of `nil.to_s`.
     NilString,
     /// The receiver of the VM's internal methods.
@@ -62,6 +63,18 @@ pub struct Constant {
     pub value: Value,
     /// The lexical scope that the value holds for, if it does not hold for all.
     pub scope: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StructLayout {
+    /// Symbols.
+    pub members: Vec<Value>,
+    /// The first word of a new instance, which for Data is frozen.
+    pub flags: u64,
+    /// The words that follow the header. Those after the members are zero.
+    pub words: usize,
+    /// Whether `new` takes keywords, if it takes only one of keywords and positions.
+    pub takes_keywords: Option<bool>,
 }
 
 /// A function of the core library's Ruby files, or of an iterator twin.
@@ -124,10 +137,8 @@ pub trait Vm {
     fn profile(&self, iseq: Value) -> Arc<Profile>;
     /// Depends on no Proc, binding or `eval` reaching the iseq's locals.
     fn assume_env_stays(&self, iseq: Value);
-    /// A Ruby body that behaves like a C iterator and that the interpreter can resume.
-    fn twin(&self, name: &str) -> Option<Arc<Iseq>>;
-    /// A body that only leaves, to stand for a C method called at `site` that itself calls an iterator.
-    fn outer_twin(&self, site: Site) -> Option<Arc<Iseq>>;
+    /// A Ruby body that the interpreter can resume, to stand for `method` called at `site`.
+    fn twin(&self, name: &str, method: Method, site: Site) -> Option<Arc<Iseq>>;
     fn primitive(&self, operand: u64) -> Primitive;
     /// The keys of an `opt_case_dispatch` table, with their jump offsets.
     fn case_table(&self, table: Value) -> Vec<(Value, u32)>;
@@ -157,6 +168,8 @@ pub trait Vm {
     fn inherits(&self, class: Value, ancestor: Value) -> Option<bool>;
     /// The shape of a new instance, if the class allocates plain objects.
     fn initial_shape(&self, class: Value) -> Option<u32>;
+    /// `None` unless the class is a Struct or Data class whose instances hold their members themselves.
+    fn struct_layout(&self, class: Value) -> Option<StructLayout>;
     fn shape(&self, shape: u32) -> Shape;
     fn ivar_index(&self, shape: u32, name: Id) -> Option<u32>;
     fn shape_with_ivar(&self, class: Value, shape: u32, name: Id) -> u32;

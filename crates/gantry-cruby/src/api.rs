@@ -149,6 +149,17 @@ symbols! {
         rb_str_substr_two_fixnums(string: V, start: V, length: V, may_be_empty: i32) -> V;
         rb_str_byte_substr(string: V, start: V, length: V) -> V;
         rb_str_length(string: V) -> V;
+        rb_str_subseq(string: V, start: usize, length: usize) -> V;
+        rb_enc_get(string: V) -> u64;
+        rb_enc_mbclen(start: *const u8, end: *const u8, encoding: u64) -> i32;
+        rb_cmpint(result: V, a: V, b: V) -> i32;
+        rb_int_plus(a: V, b: V) -> V;
+        rb_rational_plus(rational: V, other: V) -> V;
+        rb_num2dbl(number: V) -> f64;
+        rb_ary_concat(array: V, more: V) -> V;
+        rb_obj_freeze(object: V) -> V;
+        rb_struct_s_members(class: V) -> V;
+        rb_struct_s_keyword_init(class: V) -> V;
         rb_str_buf_new(capacity: usize) -> V;
         rb_ec_str_resurrect(context: u64, string: V, is_chilled: bool) -> V;
         rb_hash_dup(hash: V) -> V;
@@ -210,7 +221,7 @@ symbols! {
         rb_cBasicObject rb_cObject rb_cClass rb_cInteger rb_cFloat
         rb_cSymbol rb_cNilClass rb_cTrueClass rb_cFalseClass rb_cString
         rb_cArray rb_cHash rb_cRange rb_cRegexp rb_cProc
-        rb_output_fs rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
+        struct_alloc rb_data_s_new rb_cData rb_cEnumerator rb_output_fs rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
         ruby_single_main_ractor ruby_vm_redefined_flag ruby_vm_event_flags ruby_vm_c_events_enabled ruby_box_enabled
         rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_new_instance_pass_kw
 

@@ -57,3 +57,10 @@ pub fn push(array: Value, element: Value) -> Value {
     barrier(array, element);
     array
 }
+
+/// The Array must be modifiable and have that index.
+#[inline]
+pub fn set_element(array: Value, index: usize, element: Value) {
+    write(raw::storage(array.0, LAYOUT.array) + 8 * index as u64, 0, element);
+    barrier(array, element);
+}

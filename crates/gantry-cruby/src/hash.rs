@@ -106,9 +106,7 @@ fn verdict(is_match: Option<bool>, value: &Cell<Value>) -> Option<Lookup<'_>> {
 }
 
 pub fn set_contains(set: Value, key: Value, mut code: u64) -> Option<bool> {
-    const IS_EMBEDDED: u64 = 1;
-    let data = set.0 + LAYOUT.data_pointer as u64;
-    let table = if read::<u64>(set.0, 24) & IS_EMBEDDED != 0 { data } else { read(data, 0) };
+    let table = crate::typed_data(set);
     match find_in_table(table, key, &mut code, Table::SET) {
         Lookup::Undecided => None,
         found => Some(found != Lookup::Absent),

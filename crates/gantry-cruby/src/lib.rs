@@ -23,6 +23,7 @@ mod raw;
 mod seat;
 mod self_check;
 mod string;
+mod structs;
 
 pub use array::*;
 pub use collector::{Collector, without_gc};
@@ -37,3 +38,4 @@ pub use object::*;
 pub use raw::LAYOUT;
 pub use seat::{Hooks, Seat, attach};
 pub use string::*;
+pub use structs::*;

@@ -26,6 +26,7 @@ pub fn core(object: Core) -> Value {
         Core::Hash => Symbol::rb_cHash,
         Core::Range => Symbol::rb_cRange,
         Core::Regexp => Symbol::rb_cRegexp,
+        Core::Enumerator => Symbol::rb_cEnumerator,
         Core::Proc => Symbol::rb_cProc,
         Core::FrozenCore => Symbol::rb_mRubyVMFrozenCore,
         Core::BlockParamProxy => Symbol::rb_block_param_proxy,
@@ -202,6 +203,26 @@ pub fn float_value(float: Value) -> f64 {
 
 pub fn new_float(number: f64) -> Value {
     Value::flonum(number).unwrap_or_else(|| api::rb_float_new_in_heap(number))
+}
+
+#[inline]
+pub fn is_rational(value: Value) -> bool {
+    value.is_heap() && builtin_type_of(value) == 0x0f
+}
+
+/// The address of what a typed data object wraps.
+#[inline]
+pub(crate) fn typed_data(object: Value) -> u64 {
+    const IS_EMBEDDED: u64 = 1;
+    let data = object.0 + LAYOUT.data_pointer as u64;
+    if read::<u64>(object.0, 24) & IS_EMBEDDED != 0 { data } else { read(data, 0) }
+}
+
+/// The object and method that an Enumerator calls, if it passes no arguments and is not lazy.
+#[inline]
+pub fn enumerated(enumerator: Value) -> Option<(Value, Id)> {
+    let [object, name, arguments, _, _, _, _, _, _, procs]: [Value; 10] = read(typed_data(enumerator), 0);
+    (object != Value::UNDEF && arguments == Value::FALSE && !procs.is_truthy()).then_some((object, Id(name.0)))
 }
 
 pub fn range_bounds(range: Value) -> (Value, Value, bool) {

@@ -124,9 +124,13 @@ impl Op {
             Length(_) => Effects::reading(Heap::HASHES),
             // These allocate only where they end up, which `place_boxes` decides with the storage in mind.
             BoxFloat | BlockProxy => Effects::VOLATILE,
-            NewObject { .. } | NewArray | NewHash { .. } | NewString { .. } | NewDigits | NewRange { .. } => {
-                Effects::ALLOCATES
-            }
+            NewObject { .. }
+            | NewStruct { .. }
+            | NewArray
+            | NewHash { .. }
+            | NewString { .. }
+            | NewDigits
+            | NewRange { .. } => Effects::ALLOCATES,
             Param | Refine(_) | Buffer | IsInterrupted | IsStackLow | FrameSelf => Effects::VOLATILE,
             CallLeaf { mutates: false, .. } => Effects::SHARES,
             CallLeaf { mutates: true, .. } => Effects::writing(Heap(!Heap::IVARS.0)),

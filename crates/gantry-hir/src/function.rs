@@ -290,6 +290,7 @@ impl Function {
             BoxFloat => Type::of(Kinds::FLOAT),
             BoxBool => Type::of(Kinds::BOOLEAN),
             NewObject { class, .. } => Type::instance(Kinds::OBJECT, class),
+            NewStruct { class, .. } => Type::instance(Kinds::OTHER, class),
             NewArray => Type::instance(Kinds::ARRAY, self.array_class),
             NewHash { .. } => Type::of(Kinds::HASH),
             NewString { .. } | NewDigits => Type::of(Kinds::STRING),

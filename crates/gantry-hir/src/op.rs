@@ -233,6 +233,11 @@ pub enum Op {
         shape: u32,
         capacity: u32,
     },
+    /// [words...] See `StructLayout`.
+    NewStruct {
+        class: Value,
+        flags: u64,
+    },
     NewArray,
     /// [key, value, ...] with distinct constant keys. `hints` has the low bytes of the first eight hash codes.
     NewHash {
@@ -340,6 +345,7 @@ impl Op {
         matches!(
             self,
             Op::NewObject { .. }
+                | Op::NewStruct { .. }
                 | Op::NewArray
                 | Op::NewHash { .. }
                 | Op::NewString { .. }

@@ -259,6 +259,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             | Barrier
             | EnvBarrier
             | NewObject { .. }
+            | NewStruct { .. }
             | NewArray
             | Count { .. } => return self.lower_memory(insn),
             Helper(_)

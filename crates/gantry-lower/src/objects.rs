@@ -49,6 +49,7 @@ impl Lowering<'_, '_> {
             Op::NewObject { class, shape, capacity } => {
                 return Some(self.allocate(class, builtin_type::OBJECT | u64::from(shape) << 32, capacity, &args));
             }
+            Op::NewStruct { class, flags } => return Some(self.allocate(class, flags, args.len() as u32, &args)),
             Op::NewArray => {
                 return Some(self.allocate(
                     self.hir.array_class,

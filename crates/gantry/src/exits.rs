@@ -121,6 +121,7 @@ impl Rebuilder<'_> {
                 let parts: Vec<Value> = allocation.2.iter().map(|&part| Value(self.make(part))).collect();
                 match allocation.1 {
                     Op::NewObject { class, shape, .. } => gantry_cruby::new_object(class, shape, &parts),
+                    Op::NewStruct { class, flags } => gantry_cruby::new_struct(class, flags, &parts),
                     Op::NewRange { excludes_end } => api::rb_range_new(parts[0], parts[1], excludes_end.into()),
                     Op::NewHash { is_marked: false, .. } => gantry_cruby::new_hash(&parts),
                     Op::NewHash { .. } => gantry_cruby::mark_as_keywords(gantry_cruby::new_hash(&parts)),

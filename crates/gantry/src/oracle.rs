@@ -72,6 +72,13 @@ impl<'a> Oracle<'a> {
         }
         let is_traced = || entry.iseq().is_some_and(|iseq| self.iseq(iseq.0).is_traced);
         let builtin = entry.serial().and_then(|serial| jit().builtins.get(&serial).copied()).filter(|_| !is_traced());
+        // Each Data class has its own entry for this function.
+        let is_data_new = entry.body() == MethodBody::C { function: api::Symbol::rb_data_s_new.address(), arity: -1 };
+        let builtin = builtin.or_else(|| {
+            is_data_new
+                .then(|| gantry_hir::builtin_names().position(|name| name == "Data.new"))?
+                .map(|index| index as u16)
+        });
         let entry = argc.filter(|_| entry == found).map_or(entry, |argc| entry.for_plain_call(argc));
         let is_plain_owner = kind_of(found.defined_class()) == Kinds::MODULE;
         Method {
@@ -104,12 +111,8 @@ impl Vm for Oracle<'_> {
         self.assume(Assumption::EnvStays(iseq));
     }
 
-    fn twin(&self, name: &str) -> Option<Arc<Iseq>> {
-        Some(self.iseq(jit().twins.as_ref()?.find(name)?.0))
-    }
-
-    fn outer_twin(&self, site: Site) -> Option<Arc<Iseq>> {
-        Some(self.iseq(jit().twins.as_ref()?.outer(IseqRef(site.iseq), site.pc).0))
+    fn twin(&self, name: &str, method: Method, site: Site) -> Option<Arc<Iseq>> {
+        Some(self.iseq(jit().twins.as_ref()?.find(name, method, IseqRef(site.iseq), site.pc)?.0))
     }
 
     fn primitive(&self, operand: u64) -> Primitive {
@@ -201,6 +204,10 @@ impl Vm for Oracle<'_> {
 
     fn initial_shape(&self, class: Value) -> Option<u32> {
         gantry_cruby::initial_shape(self.retain(class))
+    }
+
+    fn struct_layout(&self, class: Value) -> Option<StructLayout> {
+        gantry_cruby::struct_layout(self.retain(class))
     }
 
     fn shape(&self, shape: u32) -> Shape {

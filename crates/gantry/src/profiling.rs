@@ -203,6 +203,9 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
         first
             .filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand))
             .map(|&name| Detail::Name(name)),
+        (!is_yield && class_of(receiver) == gantry_cruby::core(Core::Enumerator))
+            .then(|| gantry_cruby::enumerated(receiver).map(|(object, name)| Detail::Enumerates(name, kind_of(object))))
+            .flatten(),
         spread.map(|elements| Detail::SplatLength(elements.len() as u32)),
         keyword_splat
             .or(spread.and_then(<[_]>::last).filter(|&&last| gantry_cruby::is_keyword_hash(last)))

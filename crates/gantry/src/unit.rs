@@ -214,7 +214,8 @@ impl Unit {
         stats::METADATA_BYTES.fetch_sub(unit.bytes as u64, Relaxed);
         jit().warm_iseqs.fetch_sub(1, Relaxed);
         for entry in unit.main.iter().chain(&*unit.others.borrow()) {
-            (entry.current.take(), entry.pending.take());
+            entry.current.take();
+            entry.pending.take();
         }
     }
 

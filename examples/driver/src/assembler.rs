@@ -30,7 +30,8 @@ fn method(statements: &[Vec<&str>], handle: Value, names: &Names) -> Result<ToyM
     let locals = variables.iter().filter(|&&name| name != "|").map(|&name| name.to_owned()).collect();
     let mut body =
         Body { names, locals, insns: Vec::new(), sites: Vec::new(), labels: HashMap::new(), jumps: Vec::new() };
-    for words in &statements[1..] {
+    let env_escapes = statements.get(1).is_some_and(|words| words[..] == ["captured"]);
+    for words in &statements[1 + usize::from(env_escapes)..] {
         body.statement(words).with_context(|| format!("in {label}, at `{}`", words.join(" ")))?;
     }
     for (index, target) in body.jumps {
@@ -48,7 +49,7 @@ fn method(statements: &[Vec<&str>], handle: Value, names: &Names) -> Result<ToyM
         insns: body.insns,
         ..Iseq::default()
     };
-    let profile = Profile { is_collecting: true, sites: body.sites, ..Profile::default() };
+    let profile = Profile { is_collecting: true, sites: body.sites, env_escapes, ..Profile::default() };
     Ok(ToyMethod { iseq: iseq.into(), profile: profile.into(), locals: body.locals })
 }
 

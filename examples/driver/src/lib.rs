@@ -12,6 +12,8 @@
 //!   getlocal difference; send -@ fixnum; leave
 //! ```
 //!
+//! A body that starts with `captured` keeps its locals in its environment, as if a Proc had captured them.
+//!
 //! A `send` carries its own profile: what was seen as the receiver, then as each argument. That is a kind such as
 //! `fixnum`, a class such as `Circle`, or several joined by `|`. Classes have no ancestors, and the core library's
 //! methods are those that the compiler has a builtin description for.

@@ -134,8 +134,7 @@ impl Vm for ToyVm {
 
     never_asked! {
         "blocks" {
-            twin(&str) -> Option<Arc<Iseq>>;
-            outer_twin(Site) -> Option<Arc<Iseq>>;
+            twin(&str, Method, Site) -> Option<Arc<Iseq>>;
         }
         "primitives" {
             primitive(u64) -> Primitive;
@@ -160,6 +159,7 @@ impl Vm for ToyVm {
             find_super_method(Value, Option<Value>) -> Option<(Method, Method)>;
         }
         "instance variables" {
+            struct_layout(Value) -> Option<gantry_bytecode::StructLayout>;
             has_plain_new(Value) -> bool;
             initial_shape(Value) -> Option<u32>;
             shape(u32) -> Shape;

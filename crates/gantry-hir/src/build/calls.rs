@@ -3,10 +3,10 @@
 use super::arguments::{Arguments, Arity};
 use super::frames::{Binding, Invocation};
 use super::sends::Call;
-use super::{Builder, Flow, Link};
+use super::{Builder, Flow};
 use crate::*;
 use gantry_bytecode::{
-    CallFlags, CallKey, Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, Value, frame_flags,
+    CallFlags, CallKey, Event, Iseq, IseqKind, MAX_DIRECT_PARAMS, Method, Opcode, Start, frame_flags,
 };
 use gantry_stats::{ArgumentFeature, CachedSend, SendFallback, Total};
 
@@ -237,32 +237,5 @@ impl Builder<'_> {
             let result = self.emit(Op::LoadSlot(slot), &[]);
             self.push(result);
         }
-    }
-
-    /// Inlines the Ruby twin of a C iterator. `frames` are the method entries that the interpreter would show, from
-    /// the outside in; there are two where the C method itself calls `each`.
-    pub(super) fn inline_twin(&mut self, call: &Call, name: &str, frames: &[Value], params: Vec<Val>) -> Option<()> {
-        let twin = self.vm.twin(name)?;
-        let flow = Flow::new(self.vm, &twin, 0)?;
-        let invocation = |iseq, method| Invocation {
-            iseq,
-            receiver: call.receiver,
-            method,
-            flags: frame_flags::METHOD,
-            link: Link::Dynamic,
-            link_value: call.block,
-            lexical_scope: None,
-            owner: None,
-        };
-        let (inner, binding) = (invocation(twin, *frames.last()?), Binding { pc: 0, params, forwarded: None });
-        if let [outer, _] = *frames {
-            let outer = invocation(self.vm.outer_twin(self.site())?, outer);
-            self.count_total(Total::InlinedSends);
-            self.begin_call(call.pops);
-            self.in_waiting_frame(&outer, |b| b.inline(&inner, binding, flow));
-        } else {
-            self.invoke_inline(call, &inner, binding, flow);
-        }
-        Some(())
     }
 }

@@ -121,19 +121,22 @@ impl Builder<'_> {
     }
 
     pub(super) fn has_failed(&self, reason: ExitReason) -> bool {
-        self.scope().profile.failures_at(self.insn().pc).contains(reason)
+        self.failures().contains(reason)
     }
 
     /// Whether the instruction has no profile, but exiting for `reason` would give it one.
     pub(super) fn lacks_samples(&self, reason: ExitReason) -> bool {
         let profile = &self.scope().profile;
-        profile.site_index(self.insn().pc).is_some() && self.site_profile().is_none() && !self.has_failed(reason)
+        !matches!(self.scope().link, super::Link::Twin)
+            && profile.site_index(self.insn().pc).is_some()
+            && self.site_profile().is_none()
+            && !self.has_failed(reason)
     }
 
     /// Whether a failed check should take the instruction's generic form instead of exiting. A first surprise about
     /// types does not count, as the profile has learnt from it.
     fn tolerates(&self, reason: ExitReason) -> bool {
-        let failures = self.scope().profile.failures_at(self.insn().pc);
+        let failures = self.failures();
         failures.count >= MAX_FAILURES
             || matches!(reason, ExitReason::Overflow | ExitReason::Operand) && failures.contains(reason)
     }

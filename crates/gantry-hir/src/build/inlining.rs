@@ -28,8 +28,13 @@ const MAX_DEPTH: usize = 12;
 const MAX_RECURSION: usize = 2;
 
 impl Builder<'_> {
+    /// Whether the innermost scope is an inlined twin or core method, whose profile would mix all its callers.
+    pub(super) fn is_in_shared_code(&self) -> bool {
+        matches!(self.scope().link, Link::Twin) || self.scope().iseq.is_core && self.scopes.len() > 1
+    }
+
     fn site_weight(&self) -> f32 {
-        let is_own_profile = !self.scope().iseq.is_core || self.scopes.len() == 1;
+        let is_own_profile = !self.is_in_shared_code();
         self.scope().weight * self.site_profile().filter(|_| is_own_profile).map_or(1.0, |profile| profile.frequency)
     }
 
@@ -41,7 +46,7 @@ impl Builder<'_> {
     pub(super) fn weight_of(&self, invocation: &Invocation) -> f32 {
         match invocation.link {
             Link::Parent(parent) => self.block_weight(parent, invocation.iseq.handle),
-            Link::Dynamic => self.site_weight(),
+            Link::Dynamic | Link::Twin => self.site_weight(),
         }
     }
 
@@ -103,7 +108,7 @@ impl Builder<'_> {
     fn depth(&self) -> usize {
         self.scopes
             .iter()
-            .filter(|scope| !scope.iseq.is_core && scope.flow.is_some())
+            .filter(|scope| !scope.iseq.is_core && !matches!(scope.link, Link::Twin))
             .count()
             .max(self.scopes.len() / 2)
     }

@@ -124,8 +124,7 @@ impl Builder<'_> {
     fn leaves_out_unreached_code(&self) -> bool {
         let scope = self.scope();
         let is_new = self.request.generation < MAX_GENERATIONS_WITH_GAPS && !self.has_failed(ExitReason::Unreached);
-        // A core method's profile comes from its other callers.
-        scope.profile.is_collecting && is_new && !(scope.iseq.is_core && self.scopes.len() > 1)
+        scope.profile.is_collecting && is_new && !self.is_in_shared_code()
     }
 
     fn operand_of(&mut self, insn: &Insn) -> Val {

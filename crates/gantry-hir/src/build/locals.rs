@@ -44,7 +44,7 @@ impl Builder<'_> {
     fn lexical_chain_from(&self, index: usize) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(Some(index), |&index| match self.scopes[index].link {
             Link::Parent(parent) => Some(parent),
-            Link::Dynamic => None,
+            Link::Dynamic | Link::Twin => None,
         })
     }
 

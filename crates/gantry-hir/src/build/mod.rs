@@ -24,6 +24,7 @@ mod locals;
 mod objects;
 mod sends;
 mod state;
+mod twins;
 
 pub use builtins::builtin_names;
 
@@ -58,6 +59,8 @@ pub struct Request<'a> {
 enum Link {
     /// Through `Frame::link`, at run time.
     Dynamic,
+    /// The same, for the twin of a C method. Its checks count as those of the instruction that called it.
+    Twin,
     /// A literal block of the scope with this index.
     Parent(usize),
 }
@@ -156,12 +159,25 @@ impl Builder<'_> {
         &self.scope().iseq.insns[self.scope().insn]
     }
 
-    fn site(&self) -> gantry_bytecode::Site {
-        gantry_bytecode::Site { iseq: self.scope().iseq.handle, pc: self.insn().pc }
+    /// The innermost scope that is not a twin's.
+    fn responsible_scope(&self) -> &Scope {
+        self.scopes.iter().rfind(|scope| !matches!(scope.link, Link::Twin)).expect("the outermost scope is no twin")
     }
 
+    fn site(&self) -> gantry_bytecode::Site {
+        let scope = self.responsible_scope();
+        gantry_bytecode::Site { iseq: scope.iseq.handle, pc: scope.iseq.insns[scope.insn].pc }
+    }
+
+    fn failures(&self) -> gantry_bytecode::Failures {
+        self.responsible_scope().profile.failures_at(self.site().pc)
+    }
+
+    /// A twin has no profile, except that a send in it is much like the one that it serves.
     fn site_profile(&self) -> Option<&gantry_bytecode::SiteProfile> {
-        self.scope().profile.site(self.insn().pc)
+        let is_in_twin = matches!(self.scope().link, Link::Twin);
+        let is_described = !is_in_twin || self.insn().opcode == gantry_bytecode::Opcode::SendWithoutBlock;
+        self.responsible_scope().profile.site(self.site().pc).filter(|_| is_described)
     }
 
     fn runs(&self, pass: Pass) -> bool {

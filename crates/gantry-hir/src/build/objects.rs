@@ -154,23 +154,11 @@ impl Builder<'_> {
         if values.is_empty() || !self.vm.operator_is_intact(insn, Core::Array) {
             return self.defer();
         }
-        let possible = values.iter().fold(Kinds::ANY, |kinds, &value| kinds & self.ty(value).kinds.widened());
-        let kinds = if possible.contains(Kinds::FIXNUM) && !self.has_failed(ExitReason::GuardType) {
-            Kinds::FIXNUM
-        } else {
-            Kinds::FLONUM
-        };
-        if !possible.contains(kinds) {
+        if self.expect_like_numbers(&values).is_none() {
             return self.defer();
         }
-        values.iter().for_each(|&value| self.expect_kinds(value, kinds));
         let best = values[1..].iter().fold(values[0], |best, &next| {
-            let is_better = if kinds == Kinds::FIXNUM {
-                self.compare(cond, next, best)
-            } else {
-                let floats = [next, best].map(|value| self.unbox(value));
-                self.emit(Op::FloatCompare(cond), &floats)
-            };
+            let is_better = self.compare_like_numbers(cond, next, best);
             self.emit(Op::Select, &[is_better, next, best])
         });
         self.finish(values.len(), &[best]);
@@ -199,7 +187,7 @@ impl Builder<'_> {
             (if known.is_some() { b.f.boolean(true) } else { b.is_same(class, case) }, Type::ANY)
         };
         let allocate = |b: &mut Self, &case: &Value| {
-            let object = match b.allocate_plain_object(case) {
+            let object = match b.allocate_plain_object(case).or_else(|| b.allocate_struct(case)) {
                 Some(object) => object,
                 None if case == b.vm.core(Core::Hash) => b.allocate_hash(&[], false),
                 None => return b.defer(),

@@ -31,8 +31,7 @@ pub(super) struct Call {
     /// How many leading arguments the profile describes that `arguments` no longer has.
     pub shifted: usize,
     /// For a builtin, its method, and whether `!=` is calling it.
-    pub entry: Value,
-    pub function: u64,
+    pub method: Option<Method>,
     pub is_negated: bool,
 }
 
@@ -93,8 +92,7 @@ impl Builder<'_> {
                         as_written,
                         missing_reason: None,
                         shifted: 0,
-                        entry: Value::FALSE,
-                        function: 0,
+                        method: None,
                         is_negated: false,
                     },
                 );
@@ -191,8 +189,8 @@ impl Builder<'_> {
             (MethodBody::Writer(name), Some(&[value])) => {
                 self.access_ivar(receiver, &call.classes, name, Access::Write(value), &finish)
             }
-            (MethodBody::StructReader(index), Some([])) => self.access_member(call, index, Access::Read),
-            (MethodBody::StructWriter(index), Some(&[value])) => self.access_member(call, index, Access::Write(value)),
+            (MethodBody::StructReader(index), Some([])) => self.call_member(call, index, Access::Read),
+            (MethodBody::StructWriter(index), Some(&[value])) => self.call_member(call, index, Access::Write(value)),
             (MethodBody::Block(_), _) if !self.vm.is_single_ractor() => self.give_up(SendFallback::Ractors, None),
             (MethodBody::Block(Some(closure)), _) => self.call_block_method(call, method, closure),
             (MethodBody::Block(None), _) => self.reject_method(MethodType::Procedure),
@@ -255,12 +253,8 @@ impl Builder<'_> {
         self.call_c(call, method, function, arity);
     }
 
-    fn access_member(&mut self, call: &Call, index: u32, access: Access) {
-        if access != Access::Read {
-            self.expect_unfrozen(call.receiver);
-        }
-        let storage = self.emit(Op::Storage(Container::Struct), &[call.receiver]);
-        let result = self.access_word(call.receiver, storage, Field::Member(index), access);
+    fn call_member(&mut self, call: &Call, index: u32, access: Access) {
+        let result = self.access_member(call.receiver, index, access);
         self.finish_builtin(call.pops, result);
     }
 

@@ -9,7 +9,8 @@ mod memory;
 pub mod method_cache;
 mod objects;
 pub mod operators;
-mod strings;
+pub mod strings;
+pub mod sum;
 
 pub use dispatch::DispatchSite;
 pub use frames::block_proxy;
@@ -73,6 +74,9 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::StringUpcase => strings::upcase as _,
         Helper::StringStrip => strings::strip as _,
         Helper::StringCaseCompare => strings::compare_ignoring_case as _,
+        Helper::StringCharacter => strings::character as _,
+        Helper::SumAdd => sum::try_add as _,
+        Helper::Enumerated => objects::enumerated as _,
         Helper::StringAppend => strings::append as _,
         Helper::StringCompare => strings::compare as _,
         Helper::StringStartsWith => strings::starts_with as _,

@@ -25,3 +25,10 @@ pub extern "C" fn duplicate(object: Value) -> Value {
         _ => gantry_cruby::copy_hash(object),
     }
 }
+
+/// The object whose method `name` the Enumerator calls.
+pub extern "C" fn enumerated(enumerator: Value, name: Id) -> Value {
+    gantry_cruby::enumerated(enumerator)
+        .filter(|&(_, called)| called == name)
+        .map_or(Value::UNDEF, |(object, _)| object)
+}

@@ -121,3 +121,12 @@ pub extern "C" fn ord(string: Value) -> Value {
 pub extern "C" fn to_symbol(string: Value) -> Value {
     if gantry_cruby::is_broken(string) { Value::UNDEF } else { api::rb_str_intern(string) }
 }
+
+/// The character at the byte `offset`, a fixnum.
+pub extern "C" fn character(string: Value, offset: Value) -> Value {
+    let start = offset.as_fixnum().unwrap_or(0) as usize;
+    ascii_bytes(string).and_then(|_| copy_bytes(string, start..start + 1)).unwrap_or_else(|| {
+        let rest = bytes(string)[start..].as_ptr_range();
+        api::rb_str_subseq(string, start, api::rb_enc_mbclen(rest.start, rest.end, api::rb_enc_get(string)) as usize)
+    })
+}

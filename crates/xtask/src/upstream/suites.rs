@@ -63,6 +63,10 @@ pub struct Batch {
     pub files: Vec<String>,
 }
 
+/// Besides those that are unsafe or slow: two that start YJIT, and one that counts on unused objects being allocated.
+const EXCLUDED_TESTS: &str =
+    "--name=!/setpriority|chroot|memory_leak|_with_yjit|TestRubyOptions#test_enable$|thrashing_for_young_objects/";
+
 impl Batch {
     pub fn single(runner: Runner, file: &str) -> Self {
         Self { runner, name: file.to_owned(), files: vec![file.to_owned()] }
@@ -142,7 +146,7 @@ impl Batch {
                 command.arg("-I").arg(scratch.join("lib"));
                 command.envs(flags.map(|flags| ("RUBYOPT", flags))).arg(tree.join("test/runner.rb"));
                 command.arg(format!("--excludes-dir={}", tree.join("test/.excludes").display()));
-                command.args([&target, "--test-order=sorted", "--name=!/setpriority|chroot|memory_leak/"]);
+                command.args([&target, "--test-order=sorted", EXCLUDED_TESTS]);
             }
         }
         command.args(self.files.iter().map(|file| tree.join(file)));

@@ -66,6 +66,11 @@ fn hoist_invariants_checks_the_limit_once() {
 }
 
 #[test]
+fn carry_fields_keeps_a_captured_counter_in_a_register() {
+    assert_snapshot!(change("carry-fields", &COUNT_UP.replace("| i", "| i; captured")));
+}
+
+#[test]
 fn narrow_ranges_drops_the_overflow_check_of_a_bounded_counter() {
     assert_snapshot!(change("narrow-ranges", COUNT_UP));
 }

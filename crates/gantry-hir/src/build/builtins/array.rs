@@ -65,7 +65,7 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
-    fn expect_no_array_flags(&mut self, array: Val, flags: i64) {
+    pub(super) fn expect_no_array_flags(&mut self, array: Val, flags: i64) {
         let has_flags = self.has_flags(array, Field::Flags(Container::Array), flags);
         self.check(has_flags, false, ExitReason::Operand);
     }
@@ -98,7 +98,7 @@ impl Builder<'_> {
         self.unchecked_element(array, index)
     }
 
-    pub(super) fn unchecked_element(&mut self, array: Val, index: Val) -> Val {
+    pub(in crate::build) fn unchecked_element(&mut self, array: Val, index: Val) -> Val {
         let storage = self.emit(Op::Storage(Container::Array), &[array]);
         self.emit(Op::LoadElement(Element::Value), &[storage, index])
     }
@@ -116,7 +116,7 @@ impl Builder<'_> {
         Some(if is_fresh { self.element(call.receiver, index) } else { self.element_or_nil(call.receiver, index) })
     }
 
-    fn store_element(&mut self, array: Val, index: Val, value: Val) -> Val {
+    pub(in crate::build) fn store_element(&mut self, array: Val, index: Val, value: Val) -> Val {
         if self.has_failed(ExitReason::Operand) {
             let stored = self.helper(Helper::ArrayStore, &[array, index, value]);
             self.expect_result(stored, Kinds::ANY);

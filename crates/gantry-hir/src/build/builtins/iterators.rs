@@ -1,201 +1,224 @@
 //! C iterators, which become loops by inlining their Ruby twins.
-//!
-//! The interpreter cannot resume a C function halfway, so an exit inside such a loop lands in the twin. A twin's
-//! frame carries the C method's entry and shows in backtraces as that method.
 
 use super::{Builder, Builtin, Call, Emit};
+use crate::build::twins::Walk;
 use crate::*;
-use gantry_bytecode::{Core, Kinds, Value, handler_tag};
+use gantry_bytecode::{Core, Kinds, MethodBody, Value};
 use gantry_stats::ExitReason;
 
 const ARRAY: Kinds = Kinds::ARRAY;
+const ANY: Kinds = Kinds::ANY;
 /// A larger `Array.new` is left to C, as reserving its memory may fail.
 const MAX_RESERVED_ELEMENTS: i64 = 1 << 24;
 
 const fn iterator(names: &'static str, receiver: Kinds, emit: Emit) -> Builtin {
-    Builtin { names, receiver, takes_block: true, emit }
+    Builtin { takes_block: true, ..super::builtin(names, receiver, emit) }
+}
+
+/// `Array#name` or `Enumerable#name` that takes only a block, with its twin.
+macro_rules! own {
+    ($names:literal, $twin:literal) => {
+        iterator($names, ARRAY, |b, call, _| b.walk_array(call).and_then(|walk| b.walk(call, walk, $twin, &[])))
+    };
+}
+macro_rules! inherited {
+    ($names:literal, $twin:literal) => {
+        iterator($names, ANY, |b, call, _| b.walk_each(call, 0).and_then(|walk| b.walk(call, walk, $twin, &[])))
+    };
 }
 
 pub(super) const ALL: &[Builtin] = &[
-    iterator("Array#each", ARRAY, |b, call, _| b.plain_twin(call, "each")),
-    iterator("Array#each_index", ARRAY, |b, call, _| b.plain_twin(call, "each_index")),
-    iterator("Array#reverse_each", ARRAY, |b, call, _| b.plain_twin(call, "reverse_each")),
-    iterator("Array#map Array#collect", ARRAY, |b, call, _| b.plain_twin(call, "map")),
-    iterator("Array#select Array#filter", ARRAY, |b, call, _| b.plain_twin(call, "select")),
-    iterator("Array#reject", ARRAY, |b, call, _| b.plain_twin(call, "reject")),
-    iterator("Array#any?", ARRAY, |b, call, _| b.plain_twin(call, "any?")),
-    iterator("Array#all?", ARRAY, |b, call, _| b.plain_twin(call, "all?")),
-    iterator("Array#none?", ARRAY, |b, call, _| b.plain_twin(call, "none?")),
-    iterator("Array#count", ARRAY, |b, call, _| b.plain_twin(call, "count")),
-    iterator("Array#find Array#detect", ARRAY, |b, call, _| b.plain_twin(call, "find")),
-    iterator("Array#index Array#find_index", ARRAY, |b, call, _| b.plain_twin(call, "index")),
+    iterator("Array#each", ARRAY, |b, call, _| {
+        b.walk_array(call).and_then(|walk| b.walk(call, walk, "each", &[call.receiver]))
+    }),
+    own!("Array#each_index", "each_index"),
+    own!("Array#map Array#collect", "map"),
+    own!("Array#select Array#filter", "select_in_array"),
+    own!("Array#reject", "reject"),
+    own!("Array#any?", "any?"),
+    own!("Array#all?", "all?"),
+    own!("Array#none?", "none?"),
+    own!("Array#count", "count"),
+    own!("Array#find Array#detect", "find"),
+    own!("Array#index Array#find_index", "index"),
+    iterator("Array#map! Array#collect!", ARRAY, |b, call, _| {
+        let walk = b.walk_array(call)?;
+        b.expect_no_array_flags(call.receiver, flag::FROZEN);
+        b.walk(call, walk, "map!", &[])
+    }),
+    iterator("Array#reverse_each", ARRAY, |b, call, _| {
+        b.walk_array(call).and_then(|_| b.enter_twin(call, "reverse_each", &[], Vec::new()))
+    }),
+    iterator("Array#sum", ARRAY, |b, call, _| {
+        let (start, walk) = (b.sum_start(call)?, b.wants_twin(call).then(|| b.over_array(call.receiver, Vec::new()))?);
+        b.sum(call, walk, start, true)
+    }),
     iterator("Array.new", Kinds::MODULE, |b, call, args| {
         let class = b.f.as_const(call.receiver).filter(|&class| class == b.vm.core(Core::Array))?;
         let initialize = b.vm.find_method(class, b.vm.intern("initialize"), None);
         let applies = b.is_builtin(initialize, "Array#initialize") && args.len() == 1 && b.wants_twin(call);
         let size = applies.then(|| b.index_argument(call, 0))??;
         let is_modest = b.compare_word(Cond::Below, size, MAX_RESERVED_ELEMENTS);
-        b.check(is_modest, true, ExitReason::Operand);
+        let size = b.check_value(is_modest, true, ExitReason::Operand, size, Type::WORD);
         let array = b.allocate_with(Helper::ArrayWithCapacity, &[size], Core::Array);
-        b.enter_twin(&Call { receiver: array, ..call.clone() }, "generate", Some(initialize.entry), args.to_vec())
+        let walk = b.over_count(args[0], vec![initialize]);
+        b.walk(&Call { receiver: array, ..call.clone() }, walk, "generate", &[])
     }),
+    inherited!("Enumerable#select Enumerable#filter Enumerable#find_all", "select"),
+    inherited!("Enumerable#reject", "reject"),
+    inherited!("Enumerable#filter_map", "filter_map"),
+    inherited!("Enumerable#flat_map Enumerable#collect_concat", "flat_map"),
+    inherited!("Enumerable#partition", "partition"),
+    inherited!("Enumerable#group_by", "group_by"),
+    inherited!("Enumerable#min_by", "min_by"),
+    inherited!("Enumerable#max_by", "max_by"),
+    inherited!("Enumerable#any?", "any?"),
+    inherited!("Enumerable#all?", "all?"),
+    inherited!("Enumerable#none?", "none?"),
+    inherited!("Enumerable#count", "count"),
+    inherited!("Enumerable#find Enumerable#detect", "find"),
+    iterator("Enumerable#map Enumerable#collect", ANY, |b, call, args| {
+        if let Some(walk) = args.is_empty().then(|| b.walk_with_index(call)).flatten() {
+            let zero = b.fixnum(0);
+            return b.walk(call, walk, "map_with_index", &[zero]);
+        }
+        b.walk_each(call, 0).and_then(|walk| b.walk(call, walk, "map", &[]))
+    }),
+    iterator("Enumerable#each_with_index", ANY, |b, call, _| {
+        let (walk, zero) = (b.walk_each(call, 0)?, b.fixnum(0));
+        b.walk(call, walk, "each_with_index", &[call.receiver, zero])
+    }),
+    iterator("Enumerable#each_with_object", ANY, |b, call, args| {
+        b.walk_each(call, 1).and_then(|walk| b.walk(call, walk, "each_with_object", args))
+    }),
+    iterator("Enumerable#inject Enumerable#reduce", ANY, |b, call, args| {
+        let walk = b.walk_each(call, args.len().min(1))?;
+        b.walk(call, walk, if args.is_empty() { "reduce" } else { "inject" }, args)
+    }),
+    iterator("Enumerable#sum", ANY, |b, call, args| {
+        let (start, walk) = (b.sum_start(call)?, b.walk_each(call, args.len())?);
+        b.sum(call, walk, start, false)
+    }),
+    iterator("Enumerator#with_index Enumerator#each_with_index", ANY, |b, call, args| b.with_index(call, args)),
     iterator("Hash#each Hash#each_pair", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_pair")),
     iterator("Hash#each_key", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_key")),
     iterator("Hash#each_value", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_value")),
-    iterator("Integer#upto", Kinds::FIXNUM, |b, call, args| {
-        let last = (args.len() == 1 && b.wants_twin(call)).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
-        b.count_twin(call, [call.receiver, last], 1)
+    iterator("String#each_byte", Kinds::STRING, |b, call, args| {
+        (args.is_empty() && b.wants_twin(call)).then(|| b.enter_twin(call, "each_byte", &[], Vec::new()))?
     }),
-    iterator("Integer#downto", Kinds::FIXNUM, |b, call, args| {
-        let last = (args.len() == 1 && b.wants_twin(call)).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
-        b.count_twin(call, [call.receiver, last], -1)
+    iterator("String#each_char", Kinds::STRING, |b, call, args| {
+        let text = (args.is_empty() && b.wants_twin(call))
+            .then(|| b.allocate_with(Helper::StringFrozenCopy, &[call.receiver], Core::String))?;
+        b.f.insns[text].ty.class = None;
+        b.enter_twin(call, "each_char", &[], vec![text])
     }),
-    iterator("Numeric#step", Kinds::FIXNUM, |b, call, args| b.step(call, args)),
-    iterator("Range#each", Kinds::ANY, |b, call, args| {
-        let bounds = (args.is_empty() && b.wants_twin(call)).then(|| b.fixnum_bounds(call.receiver))??;
-        b.count_twin(call, bounds, 1)
+    iterator("Integer#upto", Kinds::FIXNUM, |b, call, _| b.count_to(call, 1)),
+    iterator("Integer#downto", Kinds::FIXNUM, |b, call, _| b.count_to(call, -1)),
+    iterator("Numeric#step", Kinds::FIXNUM, |b, call, args| {
+        let last = (args.len() <= 2 && b.may_step(call)).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
+        let step = if args.len() == 2 { b.argument(call, 1, Kinds::FIXNUM)? } else { b.fixnum(1) };
+        b.count_by(call, [call.receiver, last, step], b.f.as_integer(step).unwrap_or(1))
     }),
-    iterator("Enumerable#each_with_index", ARRAY, |b, call, args| {
-        let each = b.inner_each(call, "Array#each").filter(|_| args.is_empty())?;
-        b.enter_twin(call, "each_with_index", Some(each), Vec::new())
+    iterator("Range#step", ANY, |b, call, args| {
+        let step = (args.len() == 1 && b.may_step(call) && !b.may_respond(b.vm.core(Core::Integer), "to_str"))
+            .then(|| b.argument(call, 0, Kinds::FIXNUM))??;
+        let [first, last] =
+            b.f.as_integer(step).is_none_or(|step| step > 0).then(|| b.fixnum_bounds(call.receiver))??;
+        b.count_by(call, [first, last, step], 1)
     }),
-    iterator("Enumerable#each_with_object", ARRAY, |b, call, args| {
-        let each = b.inner_each(call, "Array#each").filter(|_| args.len() == 1)?;
-        b.enter_twin(call, "each_with_object", Some(each), args.to_vec())
+    iterator("Range#each", ANY, |b, call, args| {
+        let ([first, last], step) =
+            ((args.is_empty() && b.wants_twin(call)).then(|| b.fixnum_bounds(call.receiver))??, b.fixnum(1));
+        b.count_by(call, [first, last, step], 1)
     }),
-    iterator("Enumerable#inject Enumerable#reduce", Kinds::ANY, |b, call, args| {
-        match (b.inner_each(call, "Array#each"), args) {
-            (Some(each), [_]) => b.enter_twin(call, "inject", Some(each), args.to_vec()),
-            (Some(each), []) => b.enter_twin(call, "reduce", Some(each), Vec::new()),
-            (None, [_]) => b.range_twin(call, "inject_range"),
-            _ => None,
-        }
+    iterator("Range#reverse_each", ANY, |b, call, args| {
+        let ([first, last], step) =
+            ((args.is_empty() && b.wants_twin(call)).then(|| b.fixnum_bounds(call.receiver))??, b.fixnum(-1));
+        b.count_by(call, [last, first, step], -1)
     }),
-    iterator("Enumerable#map Enumerable#collect", Kinds::ANY, |b, call, args| {
-        args.is_empty().then(|| b.range_twin(call, "map_range"))?
-    }),
+    super::builtin("Comparable#<", ANY, |b, call, _| b.compare_in_twin(call, "less", 1)),
+    super::builtin("Comparable#<=", ANY, |b, call, _| b.compare_in_twin(call, "less_or_equal", 1)),
+    super::builtin("Comparable#>", ANY, |b, call, _| b.compare_in_twin(call, "greater", 1)),
+    super::builtin("Comparable#>=", ANY, |b, call, _| b.compare_in_twin(call, "greater_or_equal", 1)),
+    super::builtin("Comparable#between?", ANY, |b, call, _| b.compare_in_twin(call, "between?", 2)),
 ];
 
 impl Builder<'_> {
-    fn enter_twin(&mut self, call: &Call, name: &str, each: Option<Value>, params: Vec<Val>) -> Option<Val> {
-        // Tracing must blame the caller for the result, not the twin.
-        if ["map", "select", "reject", "map_range"].contains(&name) {
-            self.before_allocating();
-        }
-        let frames: Vec<Value> = [call.entry].into_iter().chain(each).collect();
-        self.inline_twin(call, name, &frames, params).map(|()| call.receiver)
-    }
-
-    fn plain_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
-        let has_block = self.f.as_integer(call.block) != Some(0);
-        (call.arguments.positional.is_empty() && has_block && self.has_room_for_twin()).then_some(())?;
-        // A lambda would take an Array apart if the C code yielded it, but not if the twin did.
-        if !self.wants_twin(call) {
-            let is_fit = self.is_plain_handler(call.block);
-            self.defer_unless(is_fit, true, is_fit, Type::BOOL);
-        }
-        self.enter_twin(call, name, None, Vec::new())
-    }
-
-    /// Whether `handler` is a literal block or a Symbol.
-    fn is_plain_handler(&mut self, handler: Val) -> Val {
-        if let Some(bits) = self.f.as_integer(handler) {
-            return self.f.boolean(self.vm.embed(Value(bits as u64)).0.within(Kinds::SYMBOL));
-        }
-        let tag = self.int(IntOp::And, handler, handler_tag::MASK as i64);
-        self.compare_word(Cond::Eq, tag, handler_tag::ISEQ as i64)
-    }
-
     fn hash_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
-        self.wants_twin(call).then_some(())?;
+        (call.arguments.positional.is_empty() && self.wants_twin(call)).then_some(())?;
         let is_deep = self.has_flags(call.receiver, Field::Flags(Container::Hash), flag::HASH_IS_DEEPLY_ITERATED);
         self.check(is_deep, false, ExitReason::Operand);
-        self.plain_twin(call, name)
+        self.enter_twin(call, name, &[], Vec::new())
     }
 
     /// Ends the path with what the method's block gives for `value`.
     pub(super) fn yield_in_twin(&mut self, call: &Call, value: Val) {
-        let block = if let Op::BlockHandler { iseq, .. } = self.f[call.block].op { Some(iseq) } else { None };
-        let has_run = block.is_some_and(|block| self.has_run(&self.vm.iseq(block)));
-        if !(has_run && self.wants_twin(call)) || self.enter_twin(call, "yield_value", None, vec![value]).is_none() {
+        let has_run = self.literal_block(call).is_some_and(|block| self.has_run(&block));
+        if !(has_run && self.wants_twin(call)) || self.enter_twin(call, "yield_value", &[], vec![value]).is_none() {
             self.defer();
         }
     }
 
-    /// The method entry of the `each` that an Enumerable method will call, if it is the expected one.
-    fn inner_each(&self, call: &Call, expected: &str) -> Option<Value> {
-        let each = self.vm.find_method(call.class()?, self.vm.intern("each"), None);
-        (self.is_builtin(each, expected) && self.wants_twin(call)).then_some(each.entry)
+    fn compare_in_twin(&mut self, call: &Call, name: &str, argc: usize) -> Option<Val> {
+        let order = self.vm.find_method(self.certain_class(call.receiver)?, self.vm.intern("<=>"), None);
+        let is_direct = matches!(order.body, MethodBody::Ruby { .. } | MethodBody::C { .. });
+        let is_public = order.visibility == gantry_bytecode::Visibility::Public;
+        let applies = is_direct && is_public && call.arguments.positional.len() == argc && self.has_room_for_twin();
+        applies.then(|| self.enter_twin(call, name, &[], call.arguments.positional.clone()))?
     }
 
-    /// A twin counts without overflow checks, so the step past the last number must still be a fixnum.
-    fn expect_room_after(&mut self, last: Val, step: Val) {
-        let overflows = self.emit(Op::Overflows(Arith::Add), &[last, step]);
-        self.check(overflows, false, ExitReason::Operand);
-    }
-
-    fn count_twin(&mut self, call: &Call, [first, last]: [Val; 2], direction: i64) -> Option<Val> {
-        let step = self.fixnum(direction);
-        self.count_by(call, [first, last, step], direction)
-    }
-
-    fn count_by(&mut self, call: &Call, params: [Val; 3], direction: i64) -> Option<Val> {
-        self.expect_room_after(params[1], params[2]);
-        self.enter_twin(call, if direction > 0 { "count_up" } else { "count_down" }, None, params.to_vec())
-    }
-
-    fn step(&mut self, call: &Call, args: &[Val]) -> Option<Val> {
-        // The C code sends these to the step.
-        let is_intact =
-            ["Integer#==", "Integer#>"].iter().all(|name| self.has_builtin(self.vm.core(Core::Integer), name));
-        let last = (is_intact && args.len() <= 2 && self.wants_twin(call))
+    fn count_to(&mut self, call: &Call, direction: i64) -> Option<Val> {
+        let last = (call.arguments.positional.len() == 1 && self.wants_twin(call))
             .then(|| self.argument(call, 0, Kinds::FIXNUM))??;
-        let step = if args.len() == 2 { self.argument(call, 1, Kinds::FIXNUM)? } else { self.fixnum(1) };
-        let (direction, zero) = (self.f.as_integer(step).unwrap_or(1), self.fixnum(0));
-        let is_expected = self.compare(if direction > 0 { Cond::Gt } else { Cond::Lt }, step, zero);
-        self.check(is_expected, true, ExitReason::Operand);
+        let step = self.fixnum(direction);
         self.count_by(call, [call.receiver, last, step], direction)
     }
 
-    fn range_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
-        let each = self.inner_each(call, "Range#each")?;
-        let (bounds, step) = (self.fixnum_bounds(call.receiver)?, self.fixnum(1));
-        self.expect_room_after(bounds[1], step);
-        self.enter_twin(call, name, Some(each), [&bounds, &call.arguments.positional[..]].concat())
+    /// The C code sends these to the step.
+    fn may_step(&self, call: &Call) -> bool {
+        self.wants_twin(call)
+            && ["Integer#==", "Integer#>"].iter().all(|name| self.has_builtin(self.vm.core(Core::Integer), name))
     }
 
-    /// The primitives of the twins, whose first operand is `self`. They check nothing.
-    pub(in crate::build) fn twin_primitive(&mut self, name: &str, operands: &[Val]) -> Option<Val> {
-        Some(match (name, operands) {
-            ("__length", &[array]) => {
-                let length = self.length_of(Container::Array, array);
-                self.emit(Op::Tag, &[length])
+    fn count_by(&mut self, call: &Call, params @ [_, last, step]: [Val; 3], direction: i64) -> Option<Val> {
+        let zero = self.fixnum(0);
+        let is_expected = self.compare(if direction > 0 { Cond::Gt } else { Cond::Lt }, step, zero);
+        self.check(is_expected, true, ExitReason::Operand);
+        self.expect_room_after(last, step);
+        self.enter_twin(call, if direction > 0 { "count_up" } else { "count_down" }, &[], params.to_vec())
+    }
+
+    fn sum_start(&mut self, call: &Call) -> Option<Val> {
+        match call.arguments.positional.len() {
+            0 => Some(self.fixnum(0)),
+            1 => self.wants_twin(call).then(|| self.argument(call, 0, Kinds::FIXNUM))?,
+            _ => None,
+        }
+    }
+
+    /// See the runtime's `sum` for the state.
+    fn sum(&mut self, call: &Call, walk: Walk, start: Val, is_for_array: bool) -> Option<Val> {
+        let parts = [start, self.fixnum(0), self.nil(), self.nil(), self.constant(Value::boolean(is_for_array))];
+        let state = self.new_array(&parts);
+        self.walk(call, walk, "sum", &[state])
+    }
+
+    /// `array.each.with_index` and `array.map.with_index`.
+    fn with_index(&mut self, call: &Call, args: &[Val]) -> Option<Val> {
+        let first = match *args {
+            [] => self.fixnum(0),
+            [first] if self.vm.intern("with_index") == call.method?.original_name => {
+                Some(first).filter(|&first| self.f.as_integer(first).is_some_and(|first| first.abs() < 1 << 32))?
             }
-            ("__at", &[array, index]) => {
-                // Pinned, so that the load stays behind the loop's test of the length.
-                let index = self.emit(Op::Refine(Type::FIXNUM), &[index]);
-                let index = self.emit(Op::Untag, &[index]);
-                self.unchecked_element(array, index)
-            }
-            ("__at_or_nil", &[array, index]) => {
-                let index = self.emit(Op::Untag, &[index]);
-                self.element_or_nil(array, index)
-            }
-            ("__less", &[_, a, b]) => {
-                let is_less = self.compare(Cond::Lt, a, b);
-                self.boolean(is_less)
-            }
-            ("__add", &[_, a, b]) => self.emit(Op::Fixnum(Arith::Add), &[a, b]),
-            ("__new_array", &[_, capacity]) => {
-                let capacity = self.emit(Op::Untag, &[capacity]);
-                self.allocate_with(Helper::ArrayWithCapacity, &[capacity], Core::Array)
-            }
-            ("__push", &[_, array, value]) => self.helper(Helper::ArrayPush, &[array, value]),
-            ("__begin_iteration", _) => self.helper(Helper::HashBeginIteration, operands),
-            ("__end_iteration", _) => self.helper(Helper::HashEndIteration, operands),
-            ("__next_place", _) => self.helper(Helper::HashNextPlace, operands),
-            ("__entry_part", _) => self.helper(Helper::HashEntryPart, operands),
             _ => return None,
-        })
+        };
+        self.takes_pair(call).then_some(())?;
+        if let Some((array, each)) = self.enumerated(call, "Array#each") {
+            let walk = self.over_array(array, vec![each]);
+            return self.walk(call, walk, "each_with_index", &[array, first]);
+        }
+        let (array, map) = self.enumerated(call, "Array#map")?;
+        let walk = self.over_array(array, vec![map]);
+        self.walk(call, walk, "map_with_index", &[first])
     }
 }

@@ -9,6 +9,7 @@ mod iterators;
 mod numeric;
 mod object;
 mod string;
+mod structs;
 
 use super::Builder;
 use super::sends::Call;
@@ -25,24 +26,34 @@ struct Builtin {
     names: &'static str,
     receiver: Kinds,
     takes_block: bool,
+    takes_keywords: bool,
     emit: Emit,
 }
 
 const fn builtin(names: &'static str, receiver: Kinds, emit: Emit) -> Builtin {
-    Builtin { names, receiver, takes_block: false, emit }
+    Builtin { names, receiver, takes_block: false, takes_keywords: false, emit }
 }
 
 /// Methods that other descriptions only need to recognize.
 const RECOGNIZED: &[Builtin] = &[builtin(
-    "Array#initialize Array#initialize_copy Hash#default Hash#initialize_copy Symbol#to_proc BasicObject#method_missing \
+    "Enumerator#each Integer#times Float#<=> Data#initialize Array#initialize Array#initialize_copy Hash#default Hash#initialize_copy Symbol#to_proc BasicObject#method_missing \
      Kernel#respond_to_missing? Kernel#initialize_dup Kernel#initialize_copy",
     Kinds::ANY,
     |_, _, _| None,
 )];
 
 static TABLE: LazyLock<Vec<(&str, Builtin)>> = LazyLock::new(|| {
-    let all =
-        [numeric::INTEGER, numeric::FLOAT, array::ALL, hash::ALL, string::ALL, object::ALL, iterators::ALL, RECOGNIZED];
+    let all = [
+        numeric::INTEGER,
+        numeric::FLOAT,
+        array::ALL,
+        hash::ALL,
+        string::ALL,
+        object::ALL,
+        structs::ALL,
+        iterators::ALL,
+        RECOGNIZED,
+    ];
     all.into_iter().flatten().flat_map(|builtin| builtin.names.split(' ').map(|name| (name, *builtin))).collect()
 });
 
@@ -66,12 +77,12 @@ impl Builder<'_> {
     pub(super) fn call_builtin(&mut self, call: &Call, method: Method) -> bool {
         let Some((_, builtin)) = method.builtin.map(|index| TABLE[usize::from(index)]) else { return false };
         let has_block = self.f.as_integer(call.block) != Some(0);
-        let applies = self.ty(call.receiver).is(builtin.receiver) && call.arguments.keywords.is_empty();
+        let applies = self.ty(call.receiver).is(builtin.receiver)
+            && (builtin.takes_keywords || call.arguments.keywords.is_empty());
         if !applies || has_block && !builtin.takes_block || !self.runs(Pass::Builtins) {
             return false;
         }
-        let function = if let MethodBody::C { function, .. } = method.body { function } else { 0 };
-        let call = Call { entry: method.entry, function, ..call.clone() };
+        let call = Call { method: Some(method), ..call.clone() };
         let Some(result) = (builtin.emit)(self, &call, &call.arguments.positional) else { return false };
         if self.is_running() {
             self.give(&call, result);
@@ -87,8 +98,9 @@ impl Builder<'_> {
 
     /// Calls the method's own C function without a frame. It takes no arguments and gives one of `kinds`.
     fn leaf(&mut self, call: &Call, kinds: Kinds, mutates: bool) -> Option<Val> {
-        (call.arguments.positional.is_empty() && call.function != 0).then(|| self.before_allocating())?;
-        let result = self.emit(Op::CallLeaf { function: call.function, mutates }, &[call.receiver]);
+        let MethodBody::C { function, arity: 0 } = call.method?.body else { return None };
+        call.arguments.positional.is_empty().then(|| self.before_allocating())?;
+        let result = self.emit(Op::CallLeaf { function, mutates }, &[call.receiver]);
         self.f.insns[result].ty = Type::of(kinds);
         Some(result)
     }
@@ -128,8 +140,12 @@ impl Builder<'_> {
     }
 
     fn length(&mut self, container: Container, call: &Call) -> Option<Val> {
-        let length = call.arguments.positional.is_empty().then(|| self.length_of(container, call.receiver))?;
-        Some(self.emit(Op::Tag, &[length]))
+        call.arguments.positional.is_empty().then(|| self.tagged_length(container, call.receiver))
+    }
+
+    pub(super) fn tagged_length(&mut self, container: Container, object: Val) -> Val {
+        let length = self.length_of(container, object);
+        self.emit(Op::Tag, &[length])
     }
 
     fn length_of(&mut self, container: Container, object: Val) -> Val {

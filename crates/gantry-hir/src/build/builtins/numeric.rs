@@ -61,6 +61,23 @@ pub(super) const INTEGER: &[Builtin] = &[
         let tests = [Cond::Lt, Cond::Gt].map(|cond| b.compare(cond, call.receiver, other));
         Some(b.ordering(tests))
     }),
+    builtin("Integer#divmod", FIXNUM, |b, call, _| {
+        let divisor = b.fixnum_operand(call)?;
+        let parts = [IntOp::Div, IntOp::Mod].map(|op| b.divide(op, call.receiver, divisor));
+        Some(b.new_array(&parts))
+    }),
+    builtin("Comparable#clamp", FIXNUM, |b, call, args| {
+        (args.len() == 2 && b.has_builtin(b.vm.core(Core::Integer), "Integer#<=>")).then_some(())?;
+        let (low, high) = (b.argument(call, 0, FIXNUM)?, b.argument(call, 1, FIXNUM)?);
+        let is_empty = b.compare(Cond::Gt, low, high);
+        b.check(is_empty, false, ExitReason::Operand);
+        let capped = [b.compare(Cond::Gt, call.receiver, high), high, call.receiver];
+        let raised = [b.compare(Cond::Lt, call.receiver, low), low, b.emit(Op::Select, &capped)];
+        Some(b.emit(Op::Select, &raised))
+    }),
+    builtin("Integer#round Integer#floor Integer#ceil Integer#truncate", FIXNUM, |_, call, args| {
+        args.is_empty().then_some(call.receiver)
+    }),
     builtin("Integer#succ", FIXNUM, |b, call, args| {
         args.is_empty().then(|| b.with_constant(Arith::Add, call.receiver, 1))
     }),
@@ -148,6 +165,12 @@ pub(super) const FLOAT: &[Builtin] = &[
     builtin("Math.cos Math#cos", Kinds::ANY, |b, call, _| b.math(call, |b, x| b.helper(Helper::Cos, &[x]))),
     builtin("Math.tan Math#tan", Kinds::ANY, |b, call, _| b.math(call, |b, x| b.helper(Helper::Tan, &[x]))),
     builtin("Math.atan Math#atan", Kinds::ANY, |b, call, _| b.math(call, |b, x| b.helper(Helper::Atan, &[x]))),
+    builtin("Math.hypot Math#hypot", Kinds::ANY, |b, call, _| {
+        b.two_floats(call).map(|[x, y]| b.float_helper(Helper::Hypot, &[x, y]))
+    }),
+    builtin("Math.atan2 Math#atan2", Kinds::ANY, |b, call, _| {
+        b.two_floats(call).map(|[y, x]| b.float_helper(Helper::Atan2, &[y, x]))
+    }),
     builtin("Math.exp Math#exp", Kinds::ANY, |b, call, _| b.math(call, |b, x| b.helper(Helper::Exp, &[x]))),
 ];
 
@@ -214,6 +237,19 @@ impl Builder<'_> {
             return None;
         }
         self.by_operand(call, |b, operand| b.map_float(operand, &compute))
+    }
+
+    fn two_floats(&mut self, call: &Call) -> Option<[Val; 2]> {
+        (call.arguments.positional.len() == 2).then_some(())?;
+        Some(
+            [self.argument(call, 0, Kinds::FLOAT)?, self.argument(call, 1, Kinds::FLOAT)?]
+                .map(|value| self.unbox(value)),
+        )
+    }
+
+    fn float_helper(&mut self, helper: Helper, args: &[Val]) -> Val {
+        let result = self.helper(helper, args);
+        self.emit(Op::BoxFloat, &[result])
     }
 
     fn compare_with_zero(&mut self, float: Val, cond: Cond) -> Val {
@@ -333,8 +369,28 @@ impl Builder<'_> {
         self.unbox(number)
     }
 
+    /// Checks that the values are all fixnums or all flonums, guessing which where nothing tells.
+    pub(in crate::build) fn expect_like_numbers(&mut self, values: &[Val]) -> Option<()> {
+        let possible = values.iter().fold(Kinds::ANY, |kinds, &value| kinds & self.ty(value).kinds.widened());
+        let is_known = values.iter().any(|&value| self.ty(value).is(FIXNUM));
+        let kinds = if is_known || possible.contains(FIXNUM) && !self.has_failed(ExitReason::GuardType) {
+            FIXNUM
+        } else {
+            Kinds::FLONUM
+        };
+        possible.contains(kinds).then(|| values.iter().for_each(|&value| self.expect_kinds(value, kinds)))
+    }
+
+    pub(in crate::build) fn compare_like_numbers(&mut self, cond: Cond, a: Val, b: Val) -> Val {
+        if self.ty(a).is(FIXNUM) {
+            return self.compare(cond, a, b);
+        }
+        let floats = [a, b].map(|value| self.unbox(value));
+        self.emit(Op::FloatCompare(cond), &floats)
+    }
+
     /// -1, 0 or 1, from tests for less and greater.
-    pub(super) fn ordering(&mut self, [is_less, is_greater]: [Val; 2]) -> Val {
+    pub(in crate::build) fn ordering(&mut self, [is_less, is_greater]: [Val; 2]) -> Val {
         let [less, equal, greater] = [-1, 0, 1].map(|number| self.fixnum(number));
         let not_less = self.emit(Op::Select, &[is_greater, greater, equal]);
         self.emit(Op::Select, &[is_less, less, not_less])

@@ -216,7 +216,7 @@ impl Builder<'_> {
     }
 
     /// The first and last member of a Range of fixnums.
-    pub(super) fn fixnum_bounds(&mut self, range: Val) -> Option<[Val; 2]> {
+    pub(in crate::build) fn fixnum_bounds(&mut self, range: Val) -> Option<[Val; 2]> {
         let [first, end, excludes_end] = [0, 1, 2].map(|part| self.range_part(range, part));
         let are_possible = [first, end].iter().all(|&bound| self.ty(bound).kinds.contains(Kinds::FIXNUM));
         (are_possible && !self.has_failed(ExitReason::Operand)).then_some(())?;
