@@ -1,7 +1,7 @@
 //! The data behind `page.html`. The template escapes every value.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -61,10 +61,24 @@ fn line(sites: &[Site], sources: Option<&mut Sources>) -> Value {
         file,
         line,
         method,
+        other_methods => sites.iter().map(|site| &site.method).collect::<BTreeSet<_>>().len() - 1,
+        is_built_in => file.starts_with("<internal:"),
         count => total(sites),
         source => sources.map(|sources| sources.excerpt(file, *line)).unwrap_or_default(),
-        reasons => Value::from_iter(sites.iter().map(|site| counter(&site.key, site.count))),
+        reasons => Value::from_iter(reasons(sites).into_iter().map(|(key, count)| counter(key, count))),
     }
+}
+
+/// Each reason once, commonest first. One line can define many methods, as `delegate` does.
+fn reasons(sites: &[Site]) -> Vec<(&str, u64)> {
+    let mut counts: BTreeMap<&str, u64> = BTreeMap::new();
+    for site in sites {
+        let count = counts.entry(&site.key).or_default();
+        *count = count.saturating_add(site.count);
+    }
+    let mut reasons = Vec::from_iter(counts);
+    reasons.sort_by_key(|&(_, count)| Reverse(count));
+    reasons
 }
 
 fn ranking(ranking: &Ranking) -> Value {

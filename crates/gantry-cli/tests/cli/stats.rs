@@ -81,6 +81,28 @@ fn the_report_leads_to_the_busiest_line() {
 }
 
 #[test]
+fn a_line_with_several_methods_lists_each_reason_once() {
+    let sandbox = Sandbox::new();
+    let sites = vec![site("app.rb", 3, "name", 700), site("app.rb", 3, "email", 21)];
+    save(&sandbox, "stats.json", &Snapshot { sites, ..Snapshot::new() });
+
+    let run = sandbox.gantry("report stats.json -o -");
+    run.expect(0, "and 1 more");
+    run.expect(0, "<td class=\"number\">721</td>");
+    assert!(!run.stdout.contains(">700<"));
+}
+
+#[test]
+fn a_core_method_has_no_source_to_look_for() {
+    let sandbox = Sandbox::new();
+    save(&sandbox, "stats.json", &Snapshot { sites: vec![site("<internal:kernel>", 91, "tap", 5)], ..Snapshot::new() });
+
+    let run = sandbox.gantry("report stats.json -o -");
+    run.expect(0, "This is a core method");
+    assert!(!run.stdout.contains("--map-path"));
+}
+
+#[test]
 fn names_and_source_stay_text() {
     let sandbox = Sandbox::new();
     let markup = "<img src=x>{{ 6 * 7 }}";
