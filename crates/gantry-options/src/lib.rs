@@ -59,6 +59,10 @@ pub struct Options {
     #[arg(long)]
     pub validate: bool,
 
+    /// Generate code for this target too, and discard it. Only builds for the tests have other targets.
+    #[arg(long, value_name = "TRIPLE")]
+    pub also_target: Option<String>,
+
     /// Name compiled code for `perf`.
     #[arg(long)]
     pub perf_map: bool,

@@ -25,7 +25,11 @@ struct Mode {
 
 const MODES: &[Mode] = &[
     Mode { name: "eager", options: "--strict --validate --sync --call-threshold=2", must_compile: true },
-    Mode { name: "steady", options: "--strict --validate --sync --call-threshold=30", must_compile: true },
+    Mode {
+        name: "steady",
+        options: "--strict --validate --sync --call-threshold=30 --also-target=aarch64-unknown-linux-gnu",
+        must_compile: true,
+    },
     Mode { name: "background", options: "--strict", must_compile: false },
     Mode { name: "stressed", options: "--strict --validate --sync --call-threshold=2 --stress", must_compile: true },
 ];

@@ -19,6 +19,8 @@ const CALL_RANGE: u64 = (1 << 31) - (1 << 20);
 
 pub struct CodeSpace {
     pub isa: OwnedTargetIsa,
+    /// For `--also-target`.
+    pub other_isa: Option<OwnedTargetIsa>,
     region: CodeRegion,
     perf_map: Option<PerfMap>,
     environment: Arc<Environment>,
@@ -26,6 +28,17 @@ pub struct CodeSpace {
     trampolines: [Option<(u64, u64)>; MAX_DIRECT_PARAMS + 1],
     /// Never freed.
     permanent: Vec<Installed>,
+}
+
+fn other_isa(triple: &str) -> Result<OwnedTargetIsa, String> {
+    let unknown =
+        |cause: &dyn std::fmt::Display| format!("cannot generate code for {triple}: {cause}; remove --also-target");
+    let triple: target_lexicon::Triple = triple.parse().map_err(|cause| unknown(&cause))?;
+    gantry_lower::isa(
+        cranelift_codegen::isa::lookup(triple).map_err(|cause| unknown(&cause))?,
+        options().validate,
+        false,
+    )
 }
 
 impl CodeSpace {
@@ -59,6 +72,7 @@ impl CodeSpace {
         };
         Ok(Self {
             isa: gantry_lower::isa(host, options.validate, options.unwind_info)?,
+            other_isa: options.also_target.as_deref().map(other_isa).transpose()?,
             region,
             perf_map: options
                 .perf_map

@@ -74,7 +74,12 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         has_room.then(|| jit().code.borrow_mut().environment()).flatten().ok_or(CompileError::OutOfMemory)?;
     let (number, generation) = (VERSIONS.fetch_add(1, Relaxed), entry.generation.get());
     stats::log(if cause.is_some() { "recompile" } else { "compile" }, name, || {
-        format!("{:?}{}", entry.start, cause.map(|reason| format!(" after {}", reason.key())).unwrap_or_default())
+        let way = if matches!(entry.start, Start::Call { .. }) { "called" } else { "resumed" };
+        format!(
+            "{way} at line {}{}",
+            entry.iseq.line_at(entry.start.pc()),
+            cause.map(|reason| format!(" after {}", reason.key())).unwrap_or_default()
+        )
     });
     let stress = options().stress.filter(|_| generation < STRESSED_GENERATIONS).map(|seed| seed ^ number << 32);
     let request = Request {
@@ -106,8 +111,16 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
     .adopt();
     entry.generation.set(generation + 1);
     let identity = Identity { exit_context: Rc::as_ptr(&version) as u64, token: version.token.get().0 };
-    let isa = jit().code.borrow().isa.clone();
-    Ok(Job { number, name: name.into(), hir, identity, environment, isa })
+    let code = jit().code.borrow();
+    Ok(Job {
+        number,
+        name: name.into(),
+        hir,
+        identity,
+        environment,
+        isa: code.isa.clone(),
+        other_isa: code.other_isa.clone(),
+    })
 }
 
 #[inline]

@@ -96,7 +96,9 @@ fn method_name(entry: MethodEntry) -> String {
     let attached = gantry_cruby::class_info(entry.owner())
         .attached
         .filter(|&object| gantry_cruby::kind_of(object) == gantry_bytecode::Kinds::MODULE);
-    let owner = Some(api::rb_mod_name(attached.unwrap_or(entry.owner()))).filter(|name| name.is_truthy()).map(text);
+    let owner = Some(api::rb_mod_name(attached.unwrap_or(gantry_cruby::class_info(entry.owner()).real)))
+        .filter(|name| name.is_truthy())
+        .map(text);
     format!(
         "{}{}{}",
         owner.unwrap_or_default(),

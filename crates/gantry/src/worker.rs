@@ -21,6 +21,7 @@ pub struct Job {
     pub identity: Identity,
     pub environment: Arc<Environment>,
     pub isa: OwnedTargetIsa,
+    pub other_isa: Option<OwnedTargetIsa>,
 }
 
 pub struct Outcome {
@@ -95,6 +96,12 @@ fn generate(job: &mut Job, name: &str) -> Code {
     observe("build", &job.hir);
     gantry_hir::optimize(&mut job.hir, &options.skip_passes, observe);
     stats::add_time(Total::OptimizeTime, started);
+
+    if let Some(Err(problem)) =
+        job.other_isa.take().map(|isa| Assembler::new(isa).function(&job.hir, &job.environment, job.identity, false))
+    {
+        panic!("Cranelift failed for the other target: {problem}");
+    }
 
     let (started, dumps) = (Instant::now(), [Dump::Clif, Dump::Asm].map(|dump| options.dumps(dump, name)));
     // A panic drops the assembler, whose state may be broken.

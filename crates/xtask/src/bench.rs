@@ -28,7 +28,7 @@ impl Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Jit {
+pub enum Jit {
     #[value(alias = "interp")]
     Interpreter,
     Yjit,
@@ -41,7 +41,7 @@ impl Jit {
         self.to_possible_value().expect("no variant is hidden").get_name().to_owned()
     }
 
-    fn command(self, ruby: &Ruby) -> Command {
+    pub fn command(self, ruby: &Ruby) -> Command {
         let mut command = ruby.interpreter();
         match self {
             Self::Interpreter => {}
@@ -74,7 +74,7 @@ fn measure_all(ruby: &Ruby, jits: &[Jit], program: &Path) -> Result<Vec<f64>> {
     Ok(row.iter().map(|measurement| measurement.seconds).collect())
 }
 
-fn geometric_mean(values: &[f64]) -> f64 {
+pub fn geometric_mean(values: &[f64]) -> f64 {
     (values.iter().map(|value| value.ln()).sum::<f64>() / values.len() as f64).exp()
 }
 

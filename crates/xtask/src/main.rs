@@ -2,6 +2,7 @@
 
 mod bench;
 mod build;
+mod compare;
 mod counters;
 mod gem;
 mod upstream;
@@ -48,6 +49,8 @@ enum Task {
     Upstream(upstream::Arguments),
     /// Time the programs in tests/bench under the interpreter, YJIT, ZJIT and Gantry
     Bench(bench::Arguments),
+    /// Time ruby-bench's benchmarks under YJIT and Gantry
+    Compare(compare::Arguments),
     /// Compare the workloads' exit and fallback counters with the committed baseline
     Counters {
         /// Replace the baseline with this run's counters
@@ -87,6 +90,7 @@ fn perform(Arguments { no_build, task }: Arguments) -> Result<()> {
         }
         Task::Upstream(arguments) => upstream::run(&Ruby::find()?, &arguments)?,
         Task::Bench(arguments) => bench::run(&Ruby::find()?, &arguments)?,
+        Task::Compare(arguments) => compare::run(&Ruby::find()?, &arguments)?,
         Task::Counters { update } => counters::run(&Ruby::find()?, update)?,
         Task::Gem => gem::pack(&Ruby::find()?)?,
         Task::Ruby => println!("{}", Ruby::find()?.path.display()),
