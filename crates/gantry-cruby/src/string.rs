@@ -72,10 +72,11 @@ fn fitting_range(own: u64, part: Value) -> Option<u64> {
     (own <= US_ASCII && (range == SEVEN_BIT || range == VALID && own == encoding(part))).then_some(range)
 }
 
-/// Whether comparing bytes finds `part` exactly where comparing characters does.
+/// Whether `finds` finds the characters of `part` in `string`, if their bytes can tell.
 #[inline]
-pub fn is_searchable(string: Value, part: Value) -> bool {
-    fitting_range(encoding(string), part).is_some() && code_range(string) != BROKEN
+pub fn search(string: Value, part: Value, finds: impl Fn(&[u8], &[u8]) -> bool) -> Option<bool> {
+    fitting_range(encoding(string), part)?;
+    Some(finds(bytes(string), bytes(part))).filter(|&is_found| !is_found || !is_broken(string))
 }
 
 #[inline(always)]

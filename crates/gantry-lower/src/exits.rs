@@ -234,6 +234,10 @@ impl Lowering<'_, '_> {
         self.b.ins().stack_store(I64, lowered, self.exits.buffer, (size_of::<ExitBuffer>() as u32 + 8 * slot) as i32);
     }
 
+    pub fn park_new_value(&mut self, value: Val) {
+        self.exits.parking.slot_at_definition(value).into_iter().for_each(|slot| self.save(slot, value));
+    }
+
     pub fn park_values(&mut self) {
         self.exits.parking.take_stores(self.block).into_iter().for_each(|(slot, value)| self.save(slot, value));
     }

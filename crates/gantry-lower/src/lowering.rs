@@ -96,7 +96,11 @@ impl<'a, 'f> Lowering<'a, 'f> {
             if block == Function::ENTRY {
                 lowering.prologue();
             }
-            hir.blocks[block].insns.iter().for_each(|&insn| lowering.values[insn] = lowering.lower(insn));
+            hir.blocks[block].params.iter().for_each(|&param| lowering.park_new_value(param));
+            for &insn in &hir.blocks[block].insns {
+                lowering.values[insn] = lowering.lower(insn);
+                lowering.park_new_value(insn);
+            }
         }
         lowering.finish_exits()
     }

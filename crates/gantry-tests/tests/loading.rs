@@ -121,3 +121,26 @@ fn the_stats_hash_and_the_stats_file_have_the_same_keys() {
     assert_eq!(in_hash.lines().collect::<Vec<_>>(), in_file.keys().collect::<Vec<_>>());
     assert!(Snapshot::new().counters.keys().all(|key| in_file.contains_key(key)));
 }
+
+#[test]
+fn a_full_code_region_leaves_the_rest_interpreted() {
+    let code = r#"
+        sums = Array.new(1500) do |n|
+          eval "def m#{n}(a) = [a].each { a += it.to_s.size }.size + a + #{n}"
+          Array.new(3) { send(:"m#{n}", 10) }.sum - 3 * n
+        end
+        stats = Gantry.stats
+        p sums.uniq, stats[:compiled_iseq_count].between?(10, 2999), stats[:code_region_bytes] + stats[:metadata_bytes] < 1.05 * 2**20
+    "#;
+    assert_eq!(quiet_output("--mem-size=1 --call-threshold=2", code), "[39]\ntrue\ntrue\n");
+}
+
+/// Printing a dump to a full device panics, on the thread that compiles.
+#[test]
+fn a_panic_leaves_the_method_interpreted_and_is_counted() {
+    let code = "$stderr.reopen('/dev/full'); p compiles?, Gantry.stats[:compile_error_panic] > 0";
+    assert_eq!(
+        evaluate(&mut RUBY.gantry("--sync --dump=hir"), code).require_success().unwrap().stdout,
+        "false\ntrue\n"
+    );
+}

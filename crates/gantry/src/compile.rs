@@ -28,6 +28,9 @@ pub fn count_use(unit: &Unit, entry: &Entry) {
     // A place in the short queue goes to whatever is used next, which is most likely the hottest.
     if is_due && worker::has_room() && entry.pending.borrow().is_none() && entry.body.load(Relaxed) == 0 {
         unit.shared_entry(entry.start).into_iter().for_each(|entry| request(entry, None));
+        if matches!(entry.start, Start::Resume { .. }) {
+            unit.hurry(jit().call_threshold() / 30);
+        }
         // A hot block runs best inlined into its method.
         if unit.kind == IseqKind::Block && matches!(entry.start, Start::Call { .. }) {
             let parents = std::iter::successors(unit.iseq.parent(), |iseq| iseq.parent())

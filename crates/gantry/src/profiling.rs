@@ -17,6 +17,8 @@ const SAMPLES: u32 = 30;
 const MORE_SAMPLES: u32 = 12;
 /// A loop is compiled after this many times the call threshold of iterations.
 const ITERATIONS_PER_CALL: u32 = 5;
+/// An instruction in a loop gives up to this many samples, as the first iterations are often not typical.
+const LOOP_SAMPLES: u32 = 150;
 
 struct Probe {
     opcode: Opcode,
@@ -86,7 +88,7 @@ pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
 pub fn count_run(unit: &Unit) {
     let runs = unit.sampler.runs.get().saturating_add(1);
     unit.sampler.runs.set(runs);
-    if unit.kind == IseqKind::Block {
+    if unit.kind == IseqKind::Block && (runs < 16 || runs.is_multiple_of(16)) {
         let parent_runs = unit.iseq.parent().and_then(Unit::of).map_or(0, |parent| parent.sampler.runs.get());
         unit.update_profile(|profile| profile.runs_per_parent_run = runs as f32 / parent_runs.max(1) as f32);
     }
@@ -132,8 +134,8 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     let Some(index) = unit.profile.borrow().site_index(pc) else { return false };
     let probe = &unit.sampler.probes[index];
     probe.runs.set(probe.runs.get().saturating_add(1));
-    let is_warming =
-        probe.in_loop.is_some() && probe.runs.get() < jit().call_threshold().saturating_mul(ITERATIONS_PER_CALL);
+    let iterations = || jit().call_threshold().saturating_mul(ITERATIONS_PER_CALL);
+    let is_warming = probe.in_loop.is_some() && probe.runs.get() < LOOP_SAMPLES.min(iterations());
     if probe.budget.get() > 0 || is_warming {
         let is_new = unit.update_profile(|profile| {
             let site = &mut profile.sites[index].1;
@@ -148,8 +150,7 @@ fn visit(unit: &Unit, frame: ControlFrame, pc: u32) -> bool {
     let gate = probe.in_loop.filter(|_| !is_warming).map(|index| &unit.sampler.gates[usize::from(index)]);
     if let Some(gate) = gate.filter(|gate| gate.get().is_none()) {
         gate.set(Some(pc));
-        unit.entry(Start::Resume { pc, stack: frame.stack_height() }).inspect(|entry| entry.countdown.set(1));
-        unit.hurry(jit().call_threshold() / 30);
+        unit.resume_entry(frame).inspect(|entry| entry.countdown.set(iterations().saturating_sub(LOOP_SAMPLES)));
     }
     let is_gate = gate.is_some_and(|gate| gate.get() == Some(pc));
     if !is_gate && !is_warming && probe.budget.get() == 0 {

@@ -2,7 +2,7 @@
 
 use super::buffer;
 use gantry_bytecode::{Kinds, Value};
-use gantry_cruby::{api, ascii_bytes, bytes, change_ascii, concatenate, copy_bytes, elements, is_searchable, kind_of};
+use gantry_cruby::{api, ascii_bytes, bytes, change_ascii, concatenate, copy_bytes, elements, kind_of};
 
 pub extern "C" fn copy(original: Value, is_chilled: u64) -> Value {
     gantry_cruby::copy_string(original, is_chilled != 0)
@@ -94,7 +94,7 @@ pub extern "C" fn compare(a: Value, b: Value) -> i64 {
 
 #[inline]
 fn search(string: Value, part: Value, finds: impl Fn(&[u8], &[u8]) -> bool) -> Value {
-    if is_searchable(string, part) { Value::boolean(finds(bytes(string), bytes(part))) } else { Value::UNDEF }
+    gantry_cruby::search(string, part, finds).map_or(Value::UNDEF, Value::boolean)
 }
 
 pub extern "C" fn starts_with(string: Value, prefix: Value) -> Value {
