@@ -48,7 +48,6 @@ symbols! {
         rb_vm_exec(context: u64) -> V;
         rb_jump_tag(state: i32) -> !;
         rb_ec_stack_overflow(context: u64, kind: i32) -> !;
-        rb_ec_check_ints(context: u64);
         rb_vm_base_ptr(frame: u64) -> u64;
         rb_vm_frame_method_entry(frame: u64) -> V;
         rb_vm_cref() -> V;
@@ -56,7 +55,6 @@ symbols! {
         rb_vm_lock_leave_body(level: &mut u32);
         rb_vm_barrier();
         rb_vm_get_insns_address_table() -> u64;
-        rb_vm_insn_addr2opcode(address: u64) -> i32;
         rb_insn_name(opcode: u64) -> *const c_char;
         rb_insn_len(opcode: u64) -> i32;
         rb_get_ec_cfp(context: u64) -> u64;
@@ -75,7 +73,6 @@ symbols! {
         rb_method_entry_at(module: V, name: Id) -> V;
         rb_aliased_callable_method_entry(entry: V) -> V;
         rb_check_overloaded_cme(entry: V, call_info: u64) -> V;
-        rb_method_basic_definition_p(class: V, name: Id) -> i32;
         rb_vm_method_cfunc_is(iseq: V, call_data: u64, receiver: V, function: u64) -> i32;
         rb_class_real(class: V) -> V;
         rb_class_inherited_p(class: V, ancestor: V) -> V;
@@ -89,7 +86,6 @@ symbols! {
         rb_ivar_defined(object: V, name: Id) -> V;
         rb_const_get_at(module: V, name: Id) -> V;
         rb_const_defined_at(module: V, name: Id) -> i32;
-        rb_const_set(module: V, name: Id, value: V);
         rb_shape_get_iv_index(shape: u32, name: Id, index: &mut u16) -> bool;
         rb_shape_transition_add_ivar_no_warnings(class: V, shape: u32, name: Id) -> u32;
         rb_jit_shape_capacity(shape: u32) -> u16;
@@ -218,7 +214,7 @@ symbols! {
         rb_full_cfunc_return(context: u64, result: V);
     }
     addresses {
-        rb_cBasicObject rb_cObject rb_cClass rb_cInteger rb_cFloat
+        rb_cObject rb_cClass rb_cInteger rb_cFloat
         rb_cSymbol rb_cNilClass rb_cTrueClass rb_cFalseClass rb_cString
         rb_cArray rb_cHash rb_cRange rb_cRegexp rb_cProc
         struct_alloc rb_data_s_new rb_cData rb_cEnumerator rb_output_fs rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr

@@ -4,7 +4,9 @@
 //! effect, and the method is then called as usual. One that branches ends its paths itself.
 
 mod array;
+mod float;
 mod hash;
+mod integer;
 mod iterators;
 mod numeric;
 mod object;
@@ -44,8 +46,8 @@ const RECOGNIZED: &[Builtin] = &[builtin(
 
 static TABLE: LazyLock<Vec<(&str, Builtin)>> = LazyLock::new(|| {
     let all = [
-        numeric::INTEGER,
-        numeric::FLOAT,
+        integer::ALL,
+        float::ALL,
         array::ALL,
         hash::ALL,
         string::ALL,
