@@ -42,3 +42,8 @@ Table.check <<~RUBY, OBJECTS
   v = Value.new(a, 1); [v.x + 1, v, v.frozen?] ;; Value.new(y: 1, x: a) ;; Value.new(a) ;; Value.new(x: a, z: 1)
   s = Plain.new(a); s.instance_variable_set(:@extra, [a]); [s, s.instance_variable_get(:@extra)]
 RUBY
+
+def counted = 4.times.map { it }
+hot("times") { counted }
+Integer.prepend(Module.new { def succ = self + 2 })
+hot("times with another succ") { counted }
