@@ -39,6 +39,15 @@ impl<T: Copy + PartialEq> Distribution<T> {
         }
     }
 
+    /// Returns whether any sample went. The room that this makes may be enough for those that were dropped.
+    pub fn retain(&mut self, keeps: impl Fn(T) -> bool) -> bool {
+        let before = self.samples.len();
+        self.samples.retain(|&mut (sample, _)| keeps(sample));
+        let has_shrunk = self.samples.len() < before;
+        self.dropped = if has_shrunk { 0 } else { self.dropped };
+        has_shrunk
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (T, u32)> + '_ {
         self.samples.iter().copied()
     }
@@ -163,11 +172,10 @@ impl Profile {
         self.failures.get(&pc).copied().unwrap_or_default()
     }
 
-    /// Every heap object that the profile names.
+    /// Every heap object that the profile names, other than the classes of receivers.
     pub fn for_each_object(&self, mut visit: impl FnMut(Value)) {
         let mut handlers: Vec<Handler> = self.handlers.iter().map(|(handler, _)| handler).collect();
         for (_, site) in &self.sites {
-            site.receivers.iter().for_each(|(receiver, _)| visit(receiver.class));
             for (detail, _) in site.details.iter() {
                 match detail {
                     Detail::Handler(handler) => handlers.push(handler),
@@ -177,10 +185,7 @@ impl Profile {
             }
         }
         handlers.into_iter().filter_map(Handler::object).for_each(&mut visit);
-        for (activation, _) in self.activations.iter() {
-            visit(activation.method);
-            visit(activation.receiver_class);
-        }
+        self.activations.iter().for_each(|(activation, _)| visit(activation.method));
     }
 }
 

@@ -102,6 +102,7 @@ symbols! {
         rb_gc_disable_no_rest() -> V;
         rb_gc_enable() -> V;
         rb_gc_stat(key: V) -> usize;
+        rb_gc_location(object: V) -> V;
         rb_gc_mark(object: V);
         rb_gc_register_mark_object(object: V);
         rb_gc_writebarrier(object: V, child: V);

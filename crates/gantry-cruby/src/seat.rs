@@ -43,7 +43,7 @@ hooks! {
     iseq_update_references: extern "C" fn(),
     iseq_free: extern "C" fn(IseqRef),
     cme_free: extern "C" fn(),
-    klass_free: extern "C" fn(),
+    klass_free: extern "C" fn(Value),
 }
 
 /// A VM that Gantry can serve. Nothing in it has been changed yet.

@@ -279,6 +279,7 @@ impl Function {
             | IsBlock(_)
             | IsProc { .. }
             | IsStackLow
+            | CountCall { .. }
             | IsTracingAllocations
             | Compare(_)
             | FloatCompare(_)

@@ -18,7 +18,7 @@ mod simplify;
 mod types;
 mod validate;
 
-pub use build::{MAX_INSTRUCTIONS, Request, build, builtin_names};
+pub use build::{HOT_CALLS, MAX_INSTRUCTIONS, Request, build, builtin_names};
 pub use cfg::{Cfg, Loop};
 pub use effects::{Effects, Heap};
 pub use frame::*;

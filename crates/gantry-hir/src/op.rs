@@ -301,6 +301,10 @@ pub enum Op {
     },
     /// [result?] Follows each call: where invalidated code hands its frames, already complete, to the interpreter.
     Checkpoint,
+    /// Adds one to the word at `address`, and tells whether it is then a multiple of `HOT_CALLS`.
+    CountCall {
+        address: u64,
+    },
     Count {
         address: u64,
         amount: u32,

@@ -265,6 +265,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
             | NewObject { .. }
             | NewStruct { .. }
             | NewArray
+            | CountCall { .. }
             | Count { .. } => return self.lower_memory(insn),
             Helper(_)
             | CallC { .. }

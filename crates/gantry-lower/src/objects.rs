@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self, InstBuilder};
 use gantry_bytecode::{Kinds, LengthLayout, StorageLayout, Value, builtin_type, frame_flags};
-use gantry_hir::{Container, Element, Field, Op, Val};
+use gantry_hir::{Container, Element, Field, HOT_CALLS, Op, Val};
 
 /// The pairs that a Hash holds in itself.
 pub(crate) const SMALL_HASH_PAIRS: usize = 8;
@@ -65,15 +65,22 @@ impl Lowering<'_, '_> {
                 let class = data.ty.class.expect("an allocation has a class");
                 return Some(self.allocate(class, flags, 2 + 2 * SMALL_HASH_PAIRS as u32, &fields));
             }
-            Op::Count { address, amount } => {
-                let address = self.word(address);
-                let count = self.load(address, 0);
-                let count = self.b.ins().iadd_imm_u(count, i64::from(amount));
-                self.store(address, 0, count);
+            Op::Count { address, amount } => _ = self.increment(address, amount),
+            Op::CountCall { address } => {
+                let count = self.increment(address, 1);
+                return Some(self.masked_equals(count, HOT_CALLS - 1, 0));
             }
             op => unreachable!("{op} touches no object"),
         }
         None
+    }
+
+    fn increment(&mut self, address: u64, amount: u32) -> ir::Value {
+        let address = self.word(address);
+        let count = self.load(address, 0);
+        let count = self.b.ins().iadd_imm_u(count, i64::from(amount));
+        self.store(address, 0, count);
+        count
     }
 
     fn offset_of(&self, field: Field) -> i32 {

@@ -9,7 +9,7 @@ use crate::version::{self, Version};
 use crate::worker::{self, Job, Outcome};
 use gantry_bytecode::{IseqKind, Start};
 use gantry_cruby::{LAYOUT, without_gc};
-use gantry_hir::Request;
+use gantry_hir::{HOT_CALLS, Request};
 use gantry_lower::Identity;
 use gantry_stats::{CompileError, ExitReason, Total};
 use std::rc::Rc;
@@ -64,6 +64,16 @@ pub fn request(entry: Rc<Entry>, cause: Option<ExitReason>) {
     }
 }
 
+/// Unless the program is small, code inlines little until it has proved hot.
+fn call_counter(entry: &Entry, stress: Option<u64>) -> Option<u64> {
+    let counter = &entry.calls_not_inlined;
+    let is_stressed = stress.is_some_and(|seed| (seed >> 32).is_multiple_of(3));
+    if is_stressed {
+        counter.fetch_max(HOT_CALLS - 10, Relaxed);
+    }
+    (counter.load(Relaxed) < HOT_CALLS && (is_stressed || !jit().is_small_program())).then(|| counter.as_ptr() as u64)
+}
+
 fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job, CompileError> {
     static VERSIONS: AtomicU64 = AtomicU64::new(0);
     if !options().compiles(name) {
@@ -90,6 +100,7 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         start: entry.start,
         generation,
         is_thrifty: jit().is_large_program(),
+        call_counter: call_counter(entry, stress),
         skip: &options().skip_passes,
         stress,
     };
@@ -121,6 +132,7 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         hir,
         identity,
         environment,
+        is_urgent: cause.is_some_and(|reason| reason != ExitReason::Hot),
         isa: code.isa.clone(),
         other_isa: code.other_isa.clone(),
     })

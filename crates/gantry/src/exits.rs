@@ -201,11 +201,15 @@ fn learn(version: &Version, index: usize, frame: ControlFrame) {
     if reason == ExitReason::AllocationTracing {
         return assumptions::end_all(Invalidation::Tracing);
     }
+    let may_recompile = version.is_current() && version.entry.pending.borrow().is_none();
+    if reason == ExitReason::Hot {
+        return may_recompile.then(|| recompile(version, reason)).unwrap_or_default();
+    }
     let Some(unit) = can_be_avoided(reason).then(|| Unit::ensure(IseqRef(site.iseq))).flatten() else { return };
     profiling::resample(unit, site.pc, frame);
     let (total, generation) = (version.count_exit(index), version.entry.generation.get());
     let patience = (jit().call_threshold() / 2).max(2) << generation.saturating_sub(1).min(12);
-    if !total.is_multiple_of(patience) || !version.is_current() || version.entry.pending.borrow().is_some() {
+    if !total.is_multiple_of(patience) || !may_recompile {
         return;
     }
     if options().stress.is_some_and(|seed| (seed + version.number).is_multiple_of(5)) {
@@ -215,6 +219,10 @@ fn learn(version: &Version, index: usize, frame: ControlFrame) {
         Unit::of(IseqRef(iseq))
             .inspect(|unit| unit.update_profile(|profile| profile.failures.entry(pc).or_default().record(reason)));
     }
+    recompile(version, reason);
+}
+
+fn recompile(version: &Version, reason: ExitReason) {
     stats::add(Total::Recompilations, 1);
     compile::request(version.entry.clone(), Some(reason));
 }

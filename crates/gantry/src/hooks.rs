@@ -4,7 +4,7 @@ use crate::assumptions::{self, Assumption};
 use crate::jit::{jit, locked};
 use crate::runtime::method_cache;
 use crate::unit::{self, Unit};
-use crate::{entry, profiling};
+use crate::{classes, entry, profiling};
 use gantry_bytecode::{Id, Value};
 use gantry_cruby::{Hooks, IseqRef};
 use gantry_stats::Invalidation;
@@ -21,13 +21,13 @@ pub const HOOKS: Hooks = Hooks {
     tracing_invalidate_all: tracing_enabled,
     before_ractor_spawn: ractor_starts,
     root_mark: forget_addresses,
-    root_update_references: forget_addresses,
+    root_update_references: objects_moved,
     iseq_mark: unit::mark,
-    // All that the JIT refers to is pinned, and stays alive as long as it is referred to.
+    // All that the JIT keeps alive is pinned.
     iseq_update_references: ignore,
     iseq_free: unit::release,
     cme_free: ignore,
-    klass_free: ignore,
+    klass_free: classes::freed,
 };
 
 extern "C" fn ignore() {}
@@ -35,6 +35,11 @@ extern "C" fn ignore() {}
 extern "C" fn forget_addresses() {
     method_cache::clear();
     gantry_cruby::forget_hash_codes();
+}
+
+extern "C" fn objects_moved() {
+    forget_addresses();
+    classes::forget_moved();
 }
 
 extern "C" fn method_changed(entry: Value) {

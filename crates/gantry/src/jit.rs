@@ -46,6 +46,11 @@ impl Jit {
         options().call_threshold.unwrap_or((LOWEST_CALL_THRESHOLD + rise).min(HIGHEST_CALL_THRESHOLD))
     }
 
+    /// A threshold that the user has chosen also holds for inlining.
+    pub fn is_small_program(&self) -> bool {
+        options().call_threshold.is_some() || self.warm_iseqs.load(Relaxed) <= SMALL_PROGRAM_ISEQS
+    }
+
     pub fn is_large_program(&self) -> bool {
         self.warm_iseqs.load(Relaxed) > LARGE_PROGRAM_ISEQS
     }

@@ -2,6 +2,7 @@
 //! while it runs.
 
 mod assumptions;
+mod classes;
 mod code;
 mod compile;
 mod entry;

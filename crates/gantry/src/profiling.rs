@@ -4,13 +4,14 @@
 //! and an instruction that has not run stays ready for ever. A side exit asks the instruction that failed for more.
 //! In each hot loop one instruction keeps reporting: it is the gate through which the loop enters compiled code.
 
-use crate::entry;
 use crate::jit::{jit, locked};
 use crate::unit::Unit;
+use crate::{classes, entry};
 use gantry_bytecode::*;
 use gantry_cruby::{CallData, CapturedBlock, Context, ControlFrame, IseqRef, api, class_of, elements, kind_of};
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
 const SAMPLES: u32 = 30;
 /// Granted when an exit asks for more, or a sample is new.
@@ -28,6 +29,13 @@ struct Probe {
     budget: Cell<u32>,
 }
 
+impl Probe {
+    fn ask_for_more(&self, iseq: IseqRef, pc: u32) {
+        self.budget.set(self.budget.get().max(MORE_SAMPLES));
+        iseq.set_profiling(pc, true);
+    }
+}
+
 pub struct Sampler {
     /// Parallel to `Profile::sites`.
     probes: Vec<Probe>,
@@ -35,6 +43,8 @@ pub struct Sampler {
     gates: Vec<Cell<Option<u32>>>,
     /// The iseq's interpreted runs.
     runs: Cell<u32>,
+    /// When the profile was last rid of lost classes.
+    checked_at: Cell<u64>,
     samples_activations: bool,
     samples_handlers: bool,
 }
@@ -59,6 +69,7 @@ impl Sampler {
         let sampler = Self {
             probes,
             runs: 0.into(),
+            checked_at: classes::now().into(),
             gates: vec![None.into(); loops.len()],
             samples_activations,
             samples_handlers: has_block_param,
@@ -74,14 +85,31 @@ impl Sampler {
 /// Asks an instruction for more samples, and for those of the frame that is about to run it.
 pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
     let Some(index) = unit.profile.borrow().site_index(pc) else { return sample_frame(unit, frame) };
-    let Probe { opcode, budget, .. } = &unit.sampler.probes[index];
+    let probe @ Probe { opcode, .. } = &unit.sampler.probes[index];
     // `super` reports nothing itself, so exits are its only source of samples.
     if !opcode.is_profiled() && frame.iseq() == unit.iseq && unit.iseq.pc_of(frame.pc()) == pc {
         unit.update_profile(|profile| sample(unit, frame, *opcode, pc, &mut profile.sites[index].1));
         return sample_frame(unit, frame);
     }
-    budget.set(budget.get().max(MORE_SAMPLES));
-    unit.iseq.set_profiling(pc, true);
+    probe.ask_for_more(unit.iseq, pc);
+}
+
+/// Must precede each use of the profile's classes.
+#[inline]
+pub fn drop_lost_classes(unit: &Unit) {
+    let since = unit.sampler.checked_at.replace(classes::now());
+    if since == classes::now() {
+        return;
+    }
+    let mut shared = unit.profile.borrow_mut();
+    let profile = Arc::make_mut(&mut shared);
+    profile.activations.retain(|seen| classes::has_survived(seen.receiver_class, since));
+    for ((pc, site), probe) in profile.sites.iter_mut().zip(&unit.sampler.probes) {
+        if site.receivers.retain(|seen| classes::has_survived(seen.class, since)) {
+            site.samples = site.receivers.iter().map(|(_, count)| count).fold(0, u32::saturating_add);
+            probe.ask_for_more(unit.iseq, *pc);
+        }
+    }
 }
 
 /// Counts a run that starts in the interpreter.
@@ -104,7 +132,8 @@ pub fn sample_frame(unit: &Unit, frame: ControlFrame) {
     {
         let activation = Activation { method, receiver_class: class_of(frame.receiver()) };
         if unit.update_profile(|profile| profile.activations.record(activation)) {
-            [method, activation.receiver_class].into_iter().for_each(|object| retain(unit, object));
+            retain(unit, method);
+            classes::register(activation.receiver_class);
         }
     }
     if unit.sampler.samples_handlers && unit.kind == IseqKind::Method {
@@ -173,7 +202,7 @@ fn describe_handler(handler: u64) -> Handler {
 /// Returns whether anything in the sample was new.
 fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut SiteProfile) -> bool {
     site.samples = site.samples.saturating_add(1);
-    let Some(operand) = opcode.call_operand() else { return sample_receiver(unit, frame.receiver(), site) };
+    let Some(operand) = opcode.call_operand() else { return sample_receiver(frame.receiver(), site) };
     let (_, flags, argc) = CallData(unit.iseq.operand(pc, operand)).summary();
     let has_block_argument = flags.contains(CallFlags::BLOCK_ARGUMENT);
     let operands = frame.operands(1 + argc + usize::from(has_block_argument));
@@ -212,7 +241,7 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
             .or(spread.and_then(<[_]>::last).filter(|&&last| gantry_cruby::is_keyword_hash(last)))
             .map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
     ];
-    let mut is_new = !is_yield && sample_receiver(unit, receiver, site);
+    let mut is_new = !is_yield && sample_receiver(receiver, site);
     for detail in details.into_iter().flatten().filter(|&detail| site.details.record(detail)) {
         is_new = true;
         match detail {
@@ -230,11 +259,11 @@ fn takes_name(unit: &Unit, pc: u32, operand: usize) -> bool {
     names.contains(&CallData(unit.iseq.operand(pc, operand)).summary().0)
 }
 
-fn sample_receiver(unit: &Unit, value: Value, site: &mut SiteProfile) -> bool {
+fn sample_receiver(value: Value, site: &mut SiteProfile) -> bool {
     let receiver = Receiver { class: class_of(value), kind: kind_of(value), shape: gantry_cruby::shape_of(value) };
     let is_new = receiver.class != Value::FALSE && site.receivers.record(receiver);
     if is_new {
-        retain(unit, receiver.class);
+        classes::register(receiver.class);
     }
     is_new
 }

@@ -2,7 +2,7 @@
 
 use crate::entry::{self, Descriptor};
 use crate::jit::{jit, locked};
-use crate::profiling::Sampler;
+use crate::profiling::{self, Sampler};
 use crate::version::Version;
 use crate::{stats, version};
 use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value, frame_flags};
@@ -41,6 +41,8 @@ pub struct Entry {
     pub countdown: Cell<u32>,
     pub generation: Cell<u32>,
     setbacks: Cell<u32>,
+    /// Counted by compiled code; see `Request::call_counter`.
+    pub calls_not_inlined: AtomicU64,
     pub current: RefCell<Option<Rc<Version>>>,
     pub pending: RefCell<Option<Rc<Version>>>,
 }
@@ -62,6 +64,7 @@ impl Entry {
             countdown: countdown.into(),
             generation: 0.into(),
             setbacks: 0.into(),
+            calls_not_inlined: 0.into(),
             current: None.into(),
             pending: None.into(),
         }))
@@ -267,12 +270,15 @@ impl Unit {
 
     /// Changes the profile. A compilation that is reading it keeps the old one.
     pub fn update_profile<T>(&self, change: impl FnOnce(&mut Profile) -> T) -> T {
+        profiling::drop_lost_classes(self);
         change(Arc::make_mut(&mut self.profile.borrow_mut()))
     }
 
     pub fn profile_of(iseq: IseqRef) -> Arc<Profile> {
         let unprofiled = || Arc::new(Profile { env_escapes: iseq.payload() & ENV_ESCAPES != 0, ..Profile::default() });
-        Self::of(iseq).map_or_else(unprofiled, |unit| unit.profile.borrow().clone())
+        Self::of(iseq)
+            .inspect(|unit| profiling::drop_lost_classes(unit))
+            .map_or_else(unprofiled, |unit| unit.profile.borrow().clone())
     }
 
     /// Returns whether this is the first time.

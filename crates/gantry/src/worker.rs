@@ -20,6 +20,7 @@ pub struct Job {
     pub hir: Function,
     pub identity: Identity,
     pub environment: Arc<Environment>,
+    pub is_urgent: bool,
     pub isa: OwnedTargetIsa,
     pub other_isa: Option<OwnedTargetIsa>,
 }
@@ -121,7 +122,12 @@ fn generate(job: &mut Job, name: &str) -> Code {
 
 pub fn submit(job: Job) {
     let mut queue = queue();
-    queue.waiting.push_back(job);
+    // Exits cost more than the interpreter does.
+    if job.is_urgent {
+        queue.waiting.push_front(job)
+    } else {
+        queue.waiting.push_back(job)
+    }
     WAITING.store(queue.waiting.len(), Relaxed);
     ensure_thread(&mut queue);
     CHANGED.notify_all();

@@ -9,6 +9,7 @@ use super::{Builder, Flow, Link};
 use crate::*;
 use gantry_bytecode::{Iseq, IseqKind, Opcode};
 use gantry_options::Pass;
+use gantry_stats::ExitReason;
 
 /// In bytecode instructions: the largest callee, and how much may have been inlined when it is added.
 #[derive(Clone, Copy)]
@@ -67,12 +68,23 @@ impl Builder<'_> {
     }
 
     /// The callee's control flow, if it should be inlined here.
-    pub(super) fn plan_inlining(&self, invocation: &Invocation, pc: u32) -> Option<Flow> {
+    pub(super) fn plan_inlining(&mut self, invocation: &Invocation, pc: u32) -> Option<Flow> {
+        let Some(address) = self.request.call_counter else { return self.plan_within(invocation, pc, HEAVY) };
+        let flow = self.plan_within(invocation, pc, THRIFTY);
+        if flow.is_none() && self.plan_within(invocation, pc, HEAVY).is_some() {
+            let is_hot = self.emit(Op::CountCall { address }, &[]);
+            self.guard(is_hot, false, ExitReason::Hot, None);
+        }
+        flow
+    }
+
+    fn plan_within(&self, invocation: &Invocation, pc: u32, most: Room) -> Option<Flow> {
         let iseq = &invocation.iseq;
         let size = iseq.insns.len();
         let is_literal_block = matches!(invocation.link, Link::Parent(_));
         let block_weight = self.handler_weight(invocation.link_value).filter(|_| iseq.params.uses_block);
         let room = self.room(self.weight_of(invocation).max(block_weight.unwrap_or(0.0)));
+        let room = if room.budget > most.budget { most } else { room };
         // A method and its literal block become a loop only together.
         let (limit, budget) = match () {
             // Only inlining makes `break` and `return` cheap.

@@ -40,6 +40,7 @@ use std::sync::Arc;
 
 /// A longer method or block stays interpreted.
 pub const MAX_INSTRUCTIONS: usize = 10_000;
+pub const HOT_CALLS: u64 = 1 << 18;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Request<'a> {
@@ -49,6 +50,9 @@ pub struct Request<'a> {
     pub generation: u32,
     /// The program is large, so its code should be small.
     pub is_thrifty: bool,
+    /// Keeps this compilation quick by inlining little. Calls that could have been inlined are counted at this address,
+    /// and the code exits when `HOT_CALLS` more have been made.
+    pub call_counter: Option<u64>,
     pub skip: &'a [Pass],
     /// Seeds exits that are taken without need.
     pub stress: Option<u64>,

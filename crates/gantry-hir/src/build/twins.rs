@@ -66,7 +66,10 @@ impl Builder<'_> {
             return Some(self.over_array(array, vec![each, inner]));
         }
         // `times` is written in Ruby, with these.
-        ["Integer#<", "Integer#succ"].iter().all(|name| self.has_builtin(self.vm.core(Core::Integer), name)).then_some(())?;
+        ["Integer#<", "Integer#succ"]
+            .iter()
+            .all(|name| self.has_builtin(self.vm.core(Core::Integer), name))
+            .then_some(())?;
         let ((count, times), step) = (self.enumerated(call, "Integer#times")?, self.fixnum(-1));
         self.expect_room_after(count, step);
         Some(self.over_count(count, vec![each, times]))

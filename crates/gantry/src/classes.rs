@@ -1,0 +1,43 @@
+//! The classes that profiles name. Profiles do not keep them alive, so this tells which are still there.
+//!
+//! Time is counted in losses. A class that takes the address of a lost one is registered later than any profile that
+//! still names the lost one was last checked.
+
+use gantry_bytecode::Value;
+use gantry_cruby::api;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+static LOSSES: AtomicU64 = AtomicU64::new(0);
+static REGISTERED: Mutex<FxHashMap<Value, u64>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+fn registered() -> MutexGuard<'static, FxHashMap<Value, u64>> {
+    REGISTERED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[inline]
+pub fn now() -> u64 {
+    LOSSES.load(Relaxed)
+}
+
+/// The profile that names the class must have been checked since the last loss.
+pub fn register(class: Value) {
+    registered().entry(class).or_insert_with(now);
+}
+
+pub fn has_survived(class: Value, since: u64) -> bool {
+    registered().get(&class).is_some_and(|&time| time <= since)
+}
+
+pub extern "C" fn freed(class: Value) {
+    if registered().remove(&class).is_some() {
+        LOSSES.fetch_add(1, Relaxed);
+    }
+}
+
+/// A class that compaction has moved counts as lost.
+pub fn forget_moved() {
+    registered().retain(|&class, _| api::rb_gc_location(class) == class);
+    LOSSES.fetch_add(1, Relaxed);
+}

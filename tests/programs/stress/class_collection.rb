@@ -1,0 +1,18 @@
+# A class that a warm method has only seen can still be collected, and compaction may move one.
+class Base
+  def name_length = 4
+end
+
+def measure(object) = object.name_length
+
+Thread.new do
+  15.times { measure(Base.new) }
+  10.times { measure(Class.new(Base).new) }
+end.join
+4.times { GC.start }
+# Code that was compiled for a class does keep it.
+compiled_early = ENV.fetch("GANTRY_OPTS", "").include?("--call-threshold=2")
+p compiled_early || Base.subclasses.size < 5
+
+kept = Array.new(3) { |length| Class.new(Base) { define_method(:name_length) { length } }.new }
+p Array.new(4) { GC.compact && Array.new(50) { kept.sum { measure(it) } }.uniq }
