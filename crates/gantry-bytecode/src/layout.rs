@@ -78,6 +78,7 @@ pub mod builtin_type {
     pub const CLASS: u64 = 0x02;
     pub const MODULE: u64 = 0x03;
     pub const STRING: u64 = 0x05;
+    pub const REGEXP: u64 = 0x06;
     pub const ARRAY: u64 = 0x07;
     pub const HASH: u64 = 0x08;
     pub const DATA: u64 = 0x0c;

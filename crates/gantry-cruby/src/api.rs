@@ -100,6 +100,8 @@ symbols! {
         rb_warning_category_enabled_p(category: i32) -> bool;
         rb_gc_disable() -> V;
         rb_gc_disable_no_rest() -> V;
+        rb_gc_count() -> usize;
+        rb_objspace_garbage_object_p(object: V) -> i32;
         rb_gc_enable() -> V;
         rb_gc_stat(key: V) -> usize;
         rb_gc_location(object: V) -> V;
@@ -132,6 +134,11 @@ symbols! {
         rb_reg_match_pre(matched: V) -> V;
         rb_reg_match_post(matched: V) -> V;
         rb_reg_match_last(matched: V) -> V;
+        rb_reg_prepare_re(regexp: V, string: V) -> u64;
+        onig_search(compiled: u64, text: u64, end: u64, from: u64, until: u64, region: u64, options: u32) -> i64;
+        onig_match(compiled: u64, text: u64, end: u64, at: u64, region: u64, options: u32) -> i64;
+        onig_region_resize(region: u64, groups: i32) -> i32;
+        rb_st_init_existing_table_with_size(table: &mut [u64; 7], kind: u64, size: usize);
         rb_backref_get() -> V;
         rb_lastline_get() -> V;
         rb_ary_new_from_values(length: usize, elements: *const V) -> V;

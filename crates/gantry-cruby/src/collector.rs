@@ -4,9 +4,17 @@ use crate::api::{self, Symbol};
 use crate::{Context, LAYOUT, raw};
 use gantry_bytecode::Value;
 
-/// Runs `body` with no collection under way or able to start.
+/// Keeps the collector from marking, and gives whether it was disabled already. Allocations may still sweep.
+///
+/// A sweep is not finished early, as that can leave the heap in a state in which every fourth collection is a major one.
+pub fn pause_gc() -> bool {
+    let is_marking = crate::heap::collector_has(LAYOUT.marking_flag);
+    if is_marking { api::rb_gc_disable() } else { api::rb_gc_disable_no_rest() }.is_truthy()
+}
+
+/// Runs `body` with the collector paused.
 pub fn without_gc<T>(body: impl FnOnce() -> T) -> T {
-    let was_disabled = api::rb_gc_disable().is_truthy();
+    let was_disabled = pause_gc();
     let result = body();
     if !was_disabled {
         api::rb_gc_enable();

@@ -6,6 +6,7 @@ use crate::raw::{self, read, slice, write};
 use crate::{FROZEN, LAYOUT, api, class_of, core, flags, has_ivars, kind_of, set_flags, traces_allocations};
 use gantry_bytecode::{Core, Kinds, Value};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const HAS_DEFAULT_PROC: u64 = 1 << 14;
 /// One pair in a small table's size, and in the number of its places that have been used.
@@ -16,6 +17,13 @@ const COUNTS: u64 = 0xff << 16;
 const ITERATIONS: u64 = 0x7f << 25;
 const ONE_ITERATION: u64 = 1 << 25;
 const CLEARED_HINT: u8 = 0xff;
+
+/// What the VM's large tables that compare by contents point to.
+static TABLE_KIND: AtomicU64 = AtomicU64::new(0);
+
+pub(crate) fn find_table_kind() {
+    TABLE_KIND.store(read(api::rb_hash_new_with_size(2 * SMALL_CAPACITY).0 + TABLE, 8), Relaxed);
+}
 
 #[inline]
 pub fn hash_size(hash: Value) -> usize {
@@ -68,20 +76,45 @@ fn add_entry(hash: Value, mut key: Value, code: u64, value: Value) -> Option<()>
     if compares_contents && kind_of(key) == Kinds::STRING && flags(key) & FROZEN == 0 {
         key = (!traces_allocations()).then(|| api::rb_hash_key_str(key))?;
     }
-    if !is_small(hash) {
-        api::rb_st_add_direct_with_hash(hash.0 + TABLE, key, value, code);
-    } else if let used @ ..SMALL_CAPACITY = small_pairs(hash).len() {
-        write(hash.0 + TABLE + used as u64, 0, if code == 0 { hash_code(key) } else { code } as u8);
-        write(hash.0 + TABLE + 8 + 16 * used as u64, 0, [key, value]);
+    if is_small(hash) && small_pairs(hash).len() == SMALL_CAPACITY {
+        make_room(hash)?;
+    }
+    let code = if code == 0 && compares_contents { hash_code(key) } else { code };
+    if is_small(hash) {
+        let used = small_pairs(hash).len() as u64;
+        write(hash.0 + TABLE + used, 0, code as u8);
+        write(hash.0 + TABLE + 8 + 16 * used, 0, [key, value]);
         set_flags(hash, flags(hash) + ONE_PAIR + ONE_PLACE);
     } else {
-        // Outgrowing the small table hashes all keys again.
-        small_pairs(hash)
-            .iter()
-            .all(|[key, _]| is_plain_key(key.get()))
-            .then(|| api::rb_hash_aset(hash, key, value))?;
+        api::rb_st_add_direct_with_hash(hash.0 + TABLE, key, value, code);
     }
     barrier(hash, key);
+    Some(())
+}
+
+/// For a small table whose places are all used. The VM's own way compares keys, and so may call `eql?`.
+fn make_room(hash: Value) -> Option<()> {
+    let (pairs, size) = (read::<[[Value; 2]; SMALL_CAPACITY]>(hash.0 + TABLE, 8), hash_size(hash) as u64);
+    if size < SMALL_CAPACITY as u64 {
+        let hints: [u8; SMALL_CAPACITY] = read(hash.0 + TABLE, 0);
+        for (place, (pair, hint)) in
+            (0..).zip(pairs.into_iter().zip(hints).filter(|([key, _], _)| *key != Value::UNDEF))
+        {
+            write(hash.0 + TABLE + place, 0, hint);
+            write(hash.0 + TABLE + 8 + 16 * place, 0, pair);
+        }
+        set_flags(hash, flags(hash) & !COUNTS | (size * (ONE_PAIR + ONE_PLACE)));
+        return Some(());
+    }
+    pairs.iter().all(|&[key, _]| is_plain_key(key)).then_some(())?;
+    let mut table = [0; 7];
+    api::rb_st_init_existing_table_with_size(&mut table, TABLE_KIND.load(Relaxed), SMALL_CAPACITY);
+    // The collector may have moved the pairs.
+    for [key, value] in small_pairs(hash) {
+        api::rb_st_add_direct_with_hash(&raw mut table as u64, key.get(), value.get(), hash_code(key.get()));
+    }
+    write(hash.0 + TABLE, 0, table);
+    set_flags(hash, flags(hash) & !COUNTS | LAYOUT.hash_size.mask as u64);
     Some(())
 }
 

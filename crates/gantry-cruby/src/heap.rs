@@ -18,7 +18,7 @@ pub(crate) fn use_collector(collector: Collector) {
 }
 
 #[inline]
-fn collector_has(mask: i64) -> bool {
+pub(crate) fn collector_has(mask: i64) -> bool {
     let address = COLLECTOR_FLAGS.load(Relaxed);
     address == 0 || i64::from(read::<u32>(address, 0)) & mask != 0
 }

@@ -1,7 +1,7 @@
 //! Taking ZJIT's place in the VM.
 
 use crate::api::{self, Symbol};
-use crate::library::{Library, dynamic_symbol, unsupported};
+use crate::library::{Library, StandIn, dynamic_symbol, unsupported};
 use crate::{Context, ControlFrame, IseqRef, raw, self_check};
 use gantry_bytecode::{Id, Value};
 use std::sync::atomic::Ordering::Relaxed;
@@ -52,9 +52,9 @@ pub struct Seat {
 }
 
 /// Finds libruby's symbols, `extra` ones too, and checks that it is laid out as expected. An error gives cause and cure.
-pub fn attach(extra: &[&'static str]) -> Result<Seat, String> {
+pub fn attach(extra: impl Iterator<Item = &'static str>) -> Result<Seat, String> {
     let library =
-        Library::open(api::NAMES.iter().chain(HOOK_NAMES).chain(extra).copied().chain(["rb_yjit_enabled_p"]))?;
+        Library::libruby(api::NAMES.iter().chain(HOOK_NAMES).copied().chain(extra).chain(["rb_yjit_enabled_p"]))?;
     if !library.symbols.contains_key("rb_zjit_entry") {
         return Err(unsupported("this Ruby was built without ZJIT"));
     }
@@ -83,6 +83,7 @@ pub fn attach(extra: &[&'static str]) -> Result<Seat, String> {
     crate::iseq::prepare(yjit.is_some());
     self_check::run()
         .map_err(|part| format!("this Ruby's {part} differ from CRuby 4.0's; use a default build of Ruby 4.0"))?;
+    crate::hash_edit::find_table_kind();
     Ok(seat)
 }
 
@@ -93,41 +94,14 @@ impl Seat {
         address.ok_or_else(|| unsupported(&format!("this Ruby lacks the symbol {name}")))
     }
 
-    /// From now on the VM calls `hooks`, and asks for an entry word at each iseq's first call.
-    pub fn take(self, hooks: &Hooks) -> Result<(), String> {
-        let addresses = hooks.addresses();
-        let hook = |name| HOOK_NAMES.iter().position(|&hook| hook == name).map(|index| addresses[index]);
-        let slots: Vec<(u64, u64)> =
-            self.library.slots.iter().filter_map(|&(name, slot)| Some((slot, hook(name)?))).collect();
-        let maps = std::fs::read_to_string("/proc/self/maps")
-            .map_err(|error| format!("cannot read /proc/self/maps: {error}; mount /proc"))?;
-        let mut read_only: Vec<_> = slots.iter().filter_map(|&(slot, _)| read_only_mapping(&maps, slot)).collect();
-        read_only.sort_unstable();
-        read_only.dedup();
-        read_only.iter().try_for_each(|&mapping| protect(mapping, libc::PROT_READ | libc::PROT_WRITE))?;
-        slots.iter().for_each(|&(slot, hook)| raw::write(slot, 0, hook));
+    /// From now on the VM calls `hooks`, and asks for an entry word at each iseq's first call. It also calls `stand_ins`
+    /// in place of the functions that they name, which `attach` was asked for, wherever it does not call those directly.
+    pub fn take(self, hooks: &Hooks, stand_ins: &[StandIn]) -> Result<(), String> {
+        let hooks_by_name = HOOK_NAMES.iter().copied().zip(hooks.addresses().map(|address| address as *const ()));
+        self.library.rebind(&hooks_by_name.chain(stand_ins.iter().copied()).collect::<Vec<_>>())?;
         raw::write(Symbol::rb_zjit_profile_threshold.address(), 0, u64::MAX >> 1);
         raw::write(Symbol::rb_zjit_call_threshold.address(), 0, 1u64);
         raw::write(Symbol::rb_zjit_entry.address(), 0, hooks.entry as usize);
-        // The hooks are in place either way; this only restores a hardening measure.
-        read_only.iter().for_each(|&mapping| drop(protect(mapping, libc::PROT_READ)));
         Ok(())
-    }
-}
-
-fn read_only_mapping(maps: &str, address: u64) -> Option<(u64, u64)> {
-    maps.lines().find_map(|line| {
-        let ((start, end), permissions) =
-            line.split_once(' ').and_then(|(range, rest)| Some((range.split_once('-')?, rest)))?;
-        let (start, end) = (u64::from_str_radix(start, 16).ok()?, u64::from_str_radix(end, 16).ok()?);
-        ((start..end).contains(&address) && permissions.starts_with("r--")).then_some((start, end))
-    })
-}
-
-fn protect((start, end): (u64, u64), access: i32) -> Result<(), String> {
-    // SAFETY: the range is one whole data mapping of libruby, and stays readable.
-    match unsafe { libc::mprotect(start as *mut _, (end - start) as usize, access) } {
-        0 => Ok(()),
-        _ => Err(format!("cannot rebind Ruby's JIT hooks: {}; allow mprotect", std::io::Error::last_os_error())),
     }
 }

@@ -120,6 +120,12 @@ pub fn copy_string(original: Value, is_chilled: bool) -> Value {
     copy
 }
 
+pub fn binary_string(contents: &[u8]) -> Value {
+    let string = with_capacity(contents.len(), BINARY);
+    extend(string, contents);
+    string
+}
+
 /// The digits of a fixnum, which are US-ASCII.
 pub fn digits(number: i64) -> Value {
     let mut buffer = itoa::Buffer::new();
@@ -210,6 +216,15 @@ pub fn append_byte(string: Value, code: i64) -> Option<Value> {
 #[inline]
 pub fn is_character(string: Value, byte: u8) -> bool {
     encoding(string) == BINARY || encoding(string) <= US_ASCII && byte.is_ascii()
+}
+
+/// Whether the string is valid in the built-in encoding numbered `index`, or that is US-ASCII and so is its text.
+#[inline]
+pub(crate) fn is_valid_in(string: Value, index: u64) -> bool {
+    match index << ENCODING.trailing_zeros() {
+        US_ASCII => ascii_bytes(string).is_some(),
+        other => other < US_ASCII && other == encoding(string) && !is_broken(string),
+    }
 }
 
 #[inline]

@@ -86,7 +86,7 @@ impl Cfg {
         }
     }
 
-    fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
+    pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {
             let later = if self.position[a] > self.position[b] { &mut a } else { &mut b };
             *later = self.parent[*later].expect("only the entry has no dominator");
@@ -95,7 +95,11 @@ impl Cfg {
     }
 
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
-        self.position[from] >= self.position[to]
+        !self.precedes(from, to)
+    }
+
+    pub fn precedes(&self, a: Block, b: Block) -> bool {
+        self.position[a] < self.position[b]
     }
 
     pub fn dominator(&self, block: Block) -> Option<Block> {

@@ -82,8 +82,13 @@ impl Assembler {
     }
 
     pub fn trampoline(&mut self, trampoline: Trampoline) -> Result<Code, String> {
-        self.assemble(false, |builder| {
-            trampoline.emit(builder);
+        self.plain(false, |builder| trampoline.emit(builder))
+    }
+
+    /// A function that has no side exits.
+    pub fn plain(&mut self, lists: bool, emit: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<Code, String> {
+        self.assemble(lists, |builder| {
+            emit(builder);
             ExitTable::default()
         })
     }

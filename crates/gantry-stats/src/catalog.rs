@@ -70,6 +70,9 @@ catalog! {
     Total "Totals" "" {
         CompiledIseqs "compiled_iseq_count" "Methods, blocks and loop entries compiled, recompilations included",
         Recompilations "recompile_count" "Compilations caused by a hot side exit",
+        CompiledRegexps "compiled_regexp_count" "Regexps compiled",
+        RegexpMatches "regexp_match_count" "Searches and matches that a compiled regexp decided",
+        RegexpFallbacks "regexp_fallback_count" "Searches and matches that a compiled regexp left to the VM's engine",
         LoopEntries "osr_entry_count" "Times a running loop moved from the interpreter into compiled code",
         UnwindEntries "unwind_entry_count" "Times a frame went back to compiled code after an exception or throw",
         InlinedCalls "inlined_call_site_count" "Call sites whose method or block was inlined",
@@ -192,6 +195,7 @@ catalog! {
         TooLarge "too_large" "The method is past the size limit" => "Split the method.",
         Traced "traced" "TracePoint or Coverage has instrumented the method",
         Unsupported "unsupported" "The frame has a form that is not compiled",
+        Regexp "regexp" "A regexp is too large, or has a feature or an encoding that is not compiled",
         OutOfMemory "out_of_memory" "--mem-size was reached, or the system refused memory" => "Raise --mem-size.",
         Excluded "excluded" "Excluded by an option",
         Panic "panic" "The compiler failed an internal check" => "Please report this as a bug.",

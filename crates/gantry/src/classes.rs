@@ -6,7 +6,7 @@
 use gantry_bytecode::Value;
 use gantry_cruby::api;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 static LOSSES: AtomicU64 = AtomicU64::new(0);
@@ -40,4 +40,13 @@ pub extern "C" fn freed(class: Value) {
 pub fn forget_moved() {
     registered().retain(|&class, _| api::rb_gc_location(class) == class);
     LOSSES.fetch_add(1, Relaxed);
+}
+
+/// A class that waits to be swept counts as lost. Must precede each compilation, with the collector paused.
+pub fn forget_garbage() {
+    static CHECKED_COLLECTION: AtomicUsize = AtomicUsize::new(0);
+    if CHECKED_COLLECTION.swap(api::rb_gc_count(), Relaxed) != api::rb_gc_count() {
+        let lost = registered().extract_if(|&class, _| api::rb_objspace_garbage_object_p(class) != 0).count();
+        LOSSES.fetch_add(lost as u64, Relaxed);
+    }
 }

@@ -1,5 +1,6 @@
 //! The process's machine code: trampolines, installation and the memory limit.
 
+use crate::codegen::Targets;
 use crate::jit::stop_other_ractors;
 use crate::ruby_api::options;
 use crate::{entry, exits, runtime, stats};
@@ -18,9 +19,7 @@ const MAX_REGION_BYTES: usize = if cfg!(target_arch = "aarch64") { 120 << 20 } e
 const CALL_RANGE: u64 = (1 << 31) - (1 << 20);
 
 pub struct CodeSpace {
-    pub isa: OwnedTargetIsa,
-    /// For `--also-target`.
-    pub other_isa: Option<OwnedTargetIsa>,
+    pub targets: Targets,
     region: CodeRegion,
     perf_map: Option<PerfMap>,
     environment: Arc<Environment>,
@@ -71,8 +70,10 @@ impl CodeSpace {
             has_parallel_threads: false,
         };
         Ok(Self {
-            isa: gantry_lower::isa(host, options.validate, options.unwind_info)?,
-            other_isa: options.also_target.as_deref().map(other_isa).transpose()?,
+            targets: Targets {
+                host: gantry_lower::isa(host, options.validate, options.unwind_info)?,
+                other: options.also_target.as_deref().map(other_isa).transpose()?,
+            },
             region,
             perf_map: options
                 .perf_map
@@ -116,8 +117,12 @@ impl CodeSpace {
     }
 
     fn trampoline(&mut self, trampoline: Trampoline) -> Option<u64> {
-        let code = Assembler::new(self.isa.clone()).trampoline(trampoline).ok()?;
-        let installed = self.install(&code, "trampoline")?;
+        let code = Assembler::new(self.targets.host.clone()).trampoline(trampoline).ok()?;
+        self.install_for_good(&code, "trampoline")
+    }
+
+    pub fn install_for_good(&mut self, code: &Code, name: &str) -> Option<u64> {
+        let installed = self.install(code, name)?;
         let address = installed.address() as u64;
         self.permanent.push(installed);
         Some(address)
@@ -139,8 +144,8 @@ impl CodeSpace {
         let patches: Vec<Patch> =
             code.checkpoints.iter().map(|(offset, nop)| Patch { offset: *offset, nop: nop.clone() }).collect();
         let mut installed =
-            self.region.install(&self.isa, &code.bytes, code.alignment.into(), &relocations, &patches).ok()?;
-        code.unwind_info.iter().for_each(|info| installed.register_unwind_info(&*self.isa, info));
+            self.region.install(&self.targets.host, &code.bytes, code.alignment.into(), &relocations, &patches).ok()?;
+        code.unwind_info.iter().for_each(|info| installed.register_unwind_info(&*self.targets.host, info));
         self.perf_map.iter_mut().for_each(|map| map.record(&installed, name));
         stats::CODE_BYTES.store(self.region.used_bytes() as u64, Relaxed);
         Some(installed)

@@ -3,14 +3,13 @@
 use crate::jit::jit;
 use crate::oracle::Oracle;
 use crate::ruby_api::options;
-use crate::stats;
 use crate::unit::{Entry, Unit};
 use crate::version::{self, Version};
-use crate::worker::{self, Job, Outcome};
+use crate::{classes, codegen, regexps, stats, worker};
 use gantry_bytecode::{IseqKind, Start};
 use gantry_cruby::{LAYOUT, without_gc};
 use gantry_hir::{HOT_CALLS, Request};
-use gantry_lower::Identity;
+use gantry_lower::{Code, Identity};
 use gantry_stats::{CompileError, ExitReason, Total};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -21,9 +20,16 @@ const STRESSED_GENERATIONS: u32 = 3;
 /// The least VM stack that one level of recursion takes.
 const SMALLEST_FRAME_BYTES: u32 = 88;
 
+struct Outcome {
+    number: u64,
+    code: Result<Code, CompileError>,
+    is_frameless: bool,
+    stack_need: (u32, u32),
+}
+
 /// Counts one interpreted use of an entry that has no code.
 pub fn count_use(unit: &Unit, entry: &Entry) {
-    install_finished();
+    worker::install_finished();
     let is_due = entry.countdown.replace(entry.countdown.get().saturating_sub(1)) <= 1;
     // A place in the short queue goes to whatever is used next, which is most likely the hottest.
     if is_due && worker::has_room() && entry.pending.borrow().is_none() && entry.body.load(Relaxed) == 0 {
@@ -45,21 +51,22 @@ fn fail(entry: &Entry, name: &str, error: CompileError) {
     if !matches!(error, CompileError::Traced | CompileError::OutOfMemory) {
         entry.countdown.set(u32::MAX);
     }
-    stats::add(error, 1);
-    stats::log("fail", name, || error.key().into());
+    stats::count_failure(name, error);
 }
 
 /// Starts a compilation. `cause` is the exit that made the current code insufficient.
 pub fn request(entry: Rc<Entry>, cause: Option<ExitReason>) {
     let (name, started) = (entry.iseq.name(), Instant::now());
+    regexps::look_for_scanner();
     let job = without_gc(|| {
         version::free_the_dead();
+        classes::forget_garbage();
         build(&entry, &name, cause)
     });
     stats::add_time(Total::BuildTime, started);
     match job {
-        Ok(job) if options().sync => install(worker::compile(job)),
-        Ok(job) => worker::submit(job),
+        // Exits cost more than the interpreter does.
+        Ok(job) => worker::submit(cause.is_some_and(|reason| reason != ExitReason::Hot), job, install),
         Err(error) => fail(&entry, &name, error),
     }
 }
@@ -71,10 +78,15 @@ fn call_counter(entry: &Entry, stress: Option<u64>) -> Option<u64> {
     if is_stressed {
         counter.fetch_max(HOT_CALLS - 10, Relaxed);
     }
-    (counter.load(Relaxed) < HOT_CALLS && (is_stressed || !jit().is_small_program())).then(|| counter.as_ptr() as u64)
+    (counter.load(Relaxed) < HOT_CALLS && (is_stressed || !jit().is_small_program())).then_some(counter.as_ptr() as u64)
 }
 
-fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job, CompileError> {
+/// Gives the rest of the compilation.
+fn build(
+    entry: &Rc<Entry>,
+    name: &str,
+    cause: Option<ExitReason>,
+) -> Result<impl FnOnce() -> Outcome + use<>, CompileError> {
     static VERSIONS: AtomicU64 = AtomicU64::new(0);
     if !options().compiles(name) {
         return Err(CompileError::Excluded);
@@ -105,7 +117,7 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
         stress,
     };
     let oracle = Oracle::new(name);
-    let hir = worker::contain(name, || gantry_hir::build(&oracle, request))??;
+    let mut hir = codegen::contain(name, || gantry_hir::build(&oracle, request))??;
     let (objects, assumptions, records) = oracle.finish()?;
     let version = Version {
         number,
@@ -125,24 +137,16 @@ fn build(entry: &Rc<Entry>, name: &str, cause: Option<ExitReason>) -> Result<Job
     .adopt();
     entry.generation.set(generation + 1);
     let identity = Identity { exit_context: Rc::as_ptr(&version) as u64, token: version.token.get().0 };
-    let code = jit().code.borrow();
-    Ok(Job {
-        number,
-        name: name.into(),
-        hir,
-        identity,
-        environment,
-        is_urgent: cause.is_some_and(|reason| reason != ExitReason::Hot),
-        isa: code.isa.clone(),
-        other_isa: code.other_isa.clone(),
+    let (name, targets) = (name.to_owned(), jit().code.borrow().targets.clone());
+    Ok(move || {
+        let code = codegen::contain(&name, || {
+            codegen::optimize(&mut hir, &name);
+            codegen::assemble(targets, &name, |assembler, lists| {
+                assembler.function(&hir, &environment, identity, lists)
+            })
+        });
+        Outcome { number, code, is_frameless: hir.is_frameless, stack_need: hir.stack_need() }
     })
-}
-
-#[inline]
-pub fn install_finished() {
-    if worker::has_finished() {
-        worker::take_finished().into_iter().for_each(install);
-    }
 }
 
 fn install(outcome: Outcome) {

@@ -47,7 +47,7 @@ pub extern "C" fn side_exit(context: Context, version: &Version, index: usize, b
     let (buffer, slots) = unsafe { (buffer.read(), std::slice::from_raw_parts(buffer.add(1).cast(), count)) };
     let departure = Departure { version, index, buffer, slots: slots.into() };
     if version.is_frameless.get() {
-        let was_disabled = api::rb_gc_disable().is_truthy();
+        let was_disabled = gantry_cruby::pause_gc();
         DEPARTURES.with_borrow_mut(|(departures, first_was_disabled)| {
             *first_was_disabled = if departures.is_empty() { was_disabled } else { *first_was_disabled };
             departures.push(departure);
@@ -197,13 +197,13 @@ fn can_be_avoided(reason: ExitReason) -> bool {
 fn learn(version: &Version, index: usize, frame: ControlFrame) {
     let Exit::Failed { reason, site } = version.exits().records[index].exit else { return };
     stats::count_exit(reason, site);
-    compile::install_finished();
+    crate::worker::install_finished();
     if reason == ExitReason::AllocationTracing {
         return assumptions::end_all(Invalidation::Tracing);
     }
     let may_recompile = version.is_current() && version.entry.pending.borrow().is_none();
     if reason == ExitReason::Hot {
-        return may_recompile.then(|| recompile(version, reason)).unwrap_or_default();
+        return if may_recompile { recompile(version, reason) } else { Default::default() };
     }
     let Some(unit) = can_be_avoided(reason).then(|| Unit::ensure(IseqRef(site.iseq))).flatten() else { return };
     profiling::resample(unit, site.pc, frame);

@@ -5,7 +5,7 @@ use crate::code::CodeSpace;
 use crate::ruby_api::options;
 use crate::twins::Twins;
 use crate::version::Version;
-use crate::{hooks, runtime, stats, worker};
+use crate::{hooks, recycling, regexps, runtime, stats, worker};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{MethodEntry, api, class_of, intern, is_single_ractor, kind_of};
 use rustc_hash::FxHashMap;
@@ -30,6 +30,7 @@ pub struct Jit {
     pub assumptions: RefCell<Assumptions>,
     /// The versions that are being compiled, by number.
     pub pending: RefCell<FxHashMap<u64, Rc<Version>>>,
+    pub matchers: RefCell<regexps::Matchers>,
 }
 
 // SAFETY: only Ruby threads use it. With one Ractor its lock excludes the others; with several, all that can change
@@ -96,7 +97,10 @@ pub fn start() -> Result<(), String> {
     if is_running() {
         return Ok(());
     }
-    let seat = gantry_cruby::attach(&runtime::vm_symbols())?;
+    let stand_ins =
+        [regexps::STAND_INS, if std::env::var("KT").is_ok_and(|v| v == "0") { &[] } else { recycling::STAND_INS }]
+            .concat();
+    let seat = gantry_cruby::attach(runtime::vm_symbols().chain(stand_ins.iter().map(|&(name, _)| name)))?;
     let code = CodeSpace::new(&seat)?;
     stats::start()?;
     let jit = Jit {
@@ -106,10 +110,11 @@ pub fn start() -> Result<(), String> {
         code: RefCell::new(code),
         assumptions: RefCell::default(),
         pending: RefCell::default(),
+        matchers: RefCell::default(),
     };
     worker::prepare_for_forks();
     // No Ruby code runs between these two, so no hook finds the state missing.
-    seat.take(&hooks::HOOKS)?;
+    seat.take(&hooks::HOOKS, &stand_ins)?;
     JIT.get_or_init(|| jit);
     Ok(())
 }

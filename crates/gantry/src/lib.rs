@@ -4,6 +4,7 @@
 mod assumptions;
 mod classes;
 mod code;
+mod codegen;
 mod compile;
 mod entry;
 mod exits;
@@ -11,6 +12,8 @@ mod hooks;
 mod jit;
 mod oracle;
 mod profiling;
+mod recycling;
+mod regexps;
 mod ruby_api;
 mod runtime;
 mod stats;

@@ -6,7 +6,7 @@ use gantry_bytecode::{Event, Iseq, Site};
 use gantry_cruby::{IseqRef, MethodEntry, api, name_of, text};
 use gantry_options::{LogOutput, StatsOutput};
 use gantry_stats::{
-    C_FUNCTION_PREFIX, C_METHOD_PREFIX, Counter, ExitReason, INSTRUCTION_PREFIX, Inlined, Snapshot, Total,
+    C_FUNCTION_PREFIX, C_METHOD_PREFIX, CompileError, Counter, ExitReason, INSTRUCTION_PREFIX, Inlined, Snapshot, Total,
 };
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -116,6 +116,11 @@ pub fn count_exit(reason: ExitReason, site: Site) {
             named_slot(format!("{INSTRUCTION_PREFIX}{}", insn.opcode.name()), None).fetch_add(1, Relaxed)
         });
     }
+}
+
+pub fn count_failure(name: &str, error: CompileError) {
+    add(error, 1);
+    log("fail", name, || error.key().into());
 }
 
 pub fn note_inlined(callee: &Iseq, caller: &str, site: Site, is_split: bool) {

@@ -1,40 +1,20 @@
-//! The steps of a compilation that need no VM, and the thread that runs them.
+//! The compiler thread.
 
 use crate::ruby_api::options;
-use crate::stats;
-use cranelift_codegen::isa::OwnedTargetIsa;
-use gantry_hir::Function;
-use gantry_lower::{Assembler, Code, Environment, Identity};
-use gantry_options::Dump;
-use gantry_stats::{CompileError, Total};
+use crate::{codegen, stats};
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-pub struct Job {
-    pub number: u64,
-    pub name: String,
-    pub hir: Function,
-    pub identity: Identity,
-    pub environment: Arc<Environment>,
-    pub is_urgent: bool,
-    pub isa: OwnedTargetIsa,
-    pub other_isa: Option<OwnedTargetIsa>,
-}
-
-pub struct Outcome {
-    pub number: u64,
-    pub code: Result<Code, CompileError>,
-    pub is_frameless: bool,
-    pub stack_need: (u32, u32),
-}
+type Job = Box<dyn FnOnce() -> Installation + Send>;
+/// What is left of a job for a Ruby thread to do.
+type Installation = Box<dyn FnOnce() + Send>;
 
 struct Queue {
     waiting: VecDeque<Job>,
-    finished: Vec<Outcome>,
+    finished: Vec<Installation>,
     has_thread: bool,
     is_busy: bool,
     is_paused: bool,
@@ -48,7 +28,7 @@ static QUEUE: Mutex<Queue> = Mutex::new(Queue {
     is_paused: false,
 });
 static CHANGED: Condvar = Condvar::new();
-/// There are outcomes to install, or jobs that a fork has left without a thread.
+/// There is code to install, or jobs that a fork has left without a thread.
 static NEEDS_ATTENTION: AtomicBool = AtomicBool::new(false);
 
 static WAITING: AtomicUsize = AtomicUsize::new(0);
@@ -59,7 +39,6 @@ const IDLE_TIME: Duration = Duration::from_secs(1);
 const THREAD_STACK_BYTES: usize = 16 << 20;
 
 thread_local! {
-    static ASSEMBLER: RefCell<Option<Assembler>> = const { RefCell::new(None) };
     static HELD_FOR_FORK: RefCell<Option<MutexGuard<'static, Queue>>> = const { RefCell::new(None) };
 }
 
@@ -67,63 +46,17 @@ fn queue() -> MutexGuard<'static, Queue> {
     QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Turns a panic into a method that stays interpreted.
-pub fn contain<T>(name: &str, step: impl FnOnce() -> T) -> Result<T, CompileError> {
-    catch_unwind(AssertUnwindSafe(step)).map_err(|_| {
-        if options().strict {
-            eprintln!("gantry: the compiler failed on {name}");
-            std::process::abort();
-        }
-        CompileError::Panic
-    })
-}
-
-pub fn compile(mut job: Job) -> Outcome {
-    let name = std::mem::take(&mut job.name);
-    let code = contain(&name, || generate(&mut job, &name));
-    Outcome { number: job.number, code, is_frameless: job.hir.is_frameless, stack_need: job.hir.stack_need() }
-}
-
-fn generate(job: &mut Job, name: &str) -> Code {
-    let (options, started) = (options(), Instant::now());
-    let observe = |pass: &str, hir: &Function| {
-        if options.dumps(Dump::Hir, name) {
-            eprintln!("== HIR of {name} after {pass}\n{hir}");
-        }
-        if let Some(Err(problem)) = options.validate.then(|| gantry_hir::validate(hir)) {
-            panic!("invalid HIR after {pass}: {problem}");
-        }
-    };
-    observe("build", &job.hir);
-    gantry_hir::optimize(&mut job.hir, &options.skip_passes, observe);
-    stats::add_time(Total::OptimizeTime, started);
-
-    if let Some(Err(problem)) =
-        job.other_isa.take().map(|isa| Assembler::new(isa).function(&job.hir, &job.environment, job.identity, false))
-    {
-        panic!("Cranelift failed for the other target: {problem}");
+/// Runs `compile` on the compiler thread and later `install` on a Ruby thread, or with `--sync` both at once.
+pub fn submit<T: Send + 'static>(is_urgent: bool, compile: impl FnOnce() -> T + Send + 'static, install: fn(T)) {
+    if options().sync {
+        return install(compile());
     }
-
-    let (started, dumps) = (Instant::now(), [Dump::Clif, Dump::Asm].map(|dump| options.dumps(dump, name)));
-    // A panic drops the assembler, whose state may be broken.
-    let mut assembler = ASSEMBLER.take().unwrap_or_else(|| Assembler::new(job.isa.clone()));
-    let code = assembler.function(&job.hir, &job.environment, job.identity, dumps.contains(&true));
-    let code = code.unwrap_or_else(|problem| panic!("Cranelift failed: {problem}"));
-    ASSEMBLER.set(Some(assembler));
-    stats::add_time(Total::CodegenTime, started);
-    if let Some((clif, assembly)) = &code.listings {
-        let listings = [("Cranelift IR", clif), ("Machine code", assembly)].into_iter().zip(dumps);
-        listings
-            .filter(|&(_, is_wanted)| is_wanted)
-            .for_each(|((title, text), _)| eprintln!("== {title} of {name}\n{text}"));
-    }
-    code
-}
-
-pub fn submit(job: Job) {
+    let job: Job = Box::new(move || {
+        let outcome = compile();
+        Box::new(move || install(outcome))
+    });
     let mut queue = queue();
-    // Exits cost more than the interpreter does.
-    if job.is_urgent {
+    if is_urgent {
         queue.waiting.push_front(job)
     } else {
         queue.waiting.push_back(job)
@@ -139,11 +72,13 @@ pub fn has_room() -> bool {
 }
 
 #[inline]
-pub fn has_finished() -> bool {
-    NEEDS_ATTENTION.load(Relaxed)
+pub fn install_finished() {
+    if NEEDS_ATTENTION.load(Relaxed) {
+        take_finished().into_iter().for_each(|install| install());
+    }
 }
 
-pub fn take_finished() -> Vec<Outcome> {
+fn take_finished() -> Vec<Installation> {
     let mut queue = queue();
     NEEDS_ATTENTION.store(false, Relaxed);
     ensure_thread(&mut queue);
@@ -171,17 +106,16 @@ fn work() {
     loop {
         let idle = |queue: &mut Queue| queue.waiting.is_empty() || queue.is_paused;
         if CHANGED.wait_timeout_while(queue(), IDLE_TIME, idle).is_ok_and(|(_, wait)| wait.timed_out()) {
-            // Its buffers are as large as the largest function needed.
-            ASSEMBLER.take();
+            codegen::release_buffers();
         }
         let mut guard = CHANGED.wait_while(queue(), idle).unwrap_or_else(PoisonError::into_inner);
         let job = guard.waiting.pop_front().expect("the queue is not empty");
         WAITING.store(guard.waiting.len(), Relaxed);
         guard.is_busy = true;
         drop(guard);
-        let outcome = compile(job);
+        let installation = job();
         let mut guard = queue();
-        guard.finished.push(outcome);
+        guard.finished.push(installation);
         guard.is_busy = false;
         NEEDS_ATTENTION.store(true, Relaxed);
         CHANGED.notify_all();

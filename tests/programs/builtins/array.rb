@@ -17,3 +17,8 @@ RUBY
 Table.check "a + b ;; a - b ;; a == b ;; a != b ;; a <=> b ;; a.eql?(b) ;; a.concat(b) ;; a.zip(b)", ARRAYS, ARRAYS
 Table.check "Array.new(a) ;; Array.new(a, 0) ;; Array.new(a) { it * 2 } ;; [1] * a", INDICES
 Table.check "[1, :a, nil].include?(a) ;; [a, 1].include?(1.0) ;; [a, 1].hash == [a, 1].hash ;; [a].pack('C')", OBJECTS
+
+FORMATS = operands("format", '"C*"; "nN"', <<~'VALUES')
+  ""; "x"; "X"; "x*X*"; "x3X2c"; "C0"; "C9"; "v2V"; "s>l<q>"; "S*L*"; "Q*"; "n>"; "l!"; "N 2"; "U*"; "C\0"; "C#{"9" * 30}"; nil
+VALUES
+Table.check "a.pack(b)", operands("numbers", "[1, 2, 3]", "[]; [-1, 2**62 - 1, 256]; [1, 2**64, 3]; [1.5, nil]; [7] * 700"), FORMATS

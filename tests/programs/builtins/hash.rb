@@ -17,3 +17,14 @@ Table.check <<~RUBY, HASHES, OBJECTS
   a[b] ;; a[b] = 0 ;; a.fetch(b) ;; a.fetch(b, :none) ;; a.fetch(b) { [it] } ;; a.key?(b) ;; a.delete(b) ;; a.dig(b)
 RUBY
 Table.check "{ a => 1, 1 => 2 } ;; { key: a } ;; { a => 1 }[a]", OBJECTS
+
+# A small table tells keys apart by one byte of their hash codes, so among many keys some collide as it fills up.
+grown = Array.new(600) do |round|
+  hash = {}
+  12.times do |index|
+    hash[index.odd? ? "key#{round}-#{index}" : round * 12 + index] = index
+    hash.delete(round * 12 + round % 8) if index == 7
+  end
+  [hash.size, hash.all? { |key, value| hash[key] == value }, hash.values]
+end
+p grown.tally

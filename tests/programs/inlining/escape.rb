@@ -25,6 +25,9 @@ CASES = {
   arguments: "v, options = gather(n, 2, key: n); SURPRISE; v[0] + options[:key]",
   merged: "v = n.odd? ? Vector.new(1, n) : Vector.new(n, 2); SURPRISE; v.x - v.y",
   loop: "v = Vector.new(0, 0.0); 3.times { v += Vector.new(it, 0.5); SURPRISE if it == 1 }; [v.x, v.y]",
+  branch: "v = Vector.new(n, 0); SURPRISE; $kept = v if n.odd?; extra + 2; v.x += 1; $kept.equal?(v)",
+  one_way: "v = [n]; w = Vector.new(v, v); SURPRISE; if n.odd? then $kept = w; extra + 2; w.x.equal?(v) else v[0] end",
+  either: "v = Vector.new(n, 0); v.y = n if n.even?; SURPRISE; $kept = v",
   frozen: "v = Vector.new(n, 0).freeze; SURPRISE; v.frozen?"
 }.freeze
 

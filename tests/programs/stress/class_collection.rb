@@ -16,3 +16,15 @@ p compiled_early || Base.subclasses.size < 5
 
 kept = Array.new(3) { |length| Class.new(Base) { define_method(:name_length) { length } }.new }
 p Array.new(4) { GC.compact && Array.new(50) { kept.sum { measure(it) } }.uniq }
+
+# A dead class stays in place until it is swept, and compiling must not bring it back.
+totals = Array.new(8) do
+  reader = eval("->(object) { object.name_length }")
+  Thread.new { 15.times { reader.call(Class.new(Base).new) } }.join
+  GC.start(immediate_sweep: false)
+  total = Array.new(60) { reader.call(kept[1]) }.sum
+  GC.verify_internal_consistency
+  GC.start
+  total + reader.call(Base.new)
+end
+p totals.uniq

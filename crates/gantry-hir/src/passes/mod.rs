@@ -7,6 +7,7 @@ mod fold_constants;
 mod hoist_invariants;
 mod narrow_ranges;
 mod number_values;
+mod place_allocations;
 mod place_boxes;
 mod place_frames;
 mod remove_dead_code;
@@ -51,5 +52,6 @@ pub fn optimize(function: &mut Function, skip: &[Pass], mut observe: impl FnMut(
     run(function, "elide-recursion", Some(Pass::Inline), elide_recursion::run);
     run(function, "place-frames", None, place_frames::run);
     run(function, "sink-allocations", None, remove_dead_code::run);
+    run(function, "place-allocations", Some(Pass::SinkAllocations), place_allocations::run);
     run(function, "place-boxes", None, place_boxes::run);
 }

@@ -65,7 +65,7 @@ impl Boxes<'_> {
     }
 }
 
-fn reload_storage(f: &mut Function, cfg: &Cfg, allocating: &[Block]) {
+pub(super) fn reload_storage(f: &mut Function, cfg: &Cfg, allocating: &[Block]) {
     let mut homes: FxHashMap<Val, Block> = FxHashMap::default();
     for &block in &cfg.order {
         // Addresses loaded in this block since the last box.

@@ -9,6 +9,7 @@ mod memory;
 pub mod method_cache;
 mod objects;
 pub mod operators;
+mod pack;
 pub mod strings;
 pub mod sum;
 
@@ -65,6 +66,7 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::StringIncludes => strings::includes as _,
         Helper::StringToSymbol => strings::to_symbol as _,
         Helper::ArrayJoin => strings::join_elements as _,
+        Helper::ArrayPack => pack::pack as _,
         Helper::StringPlus => strings::plus as _,
         Helper::FixnumToString => strings::digits as _,
         Helper::StringLength => strings::length as _,
@@ -82,14 +84,15 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::StringStartsWith => strings::starts_with as _,
         Helper::StringEndsWith => strings::ends_with as _,
         Helper::StringSetByte => strings::set_byte as _,
+        Helper::RegexpMatches => crate::regexps::matches as _,
         Helper::StringOrd => strings::ord as _,
         _ => return None,
     })
 }
 
 /// The helpers that come from libruby or the C library.
-pub fn vm_symbols() -> Vec<&'static str> {
-    Helper::ALL.iter().filter(|&&helper| own_function(helper).is_none()).map(|helper| helper.symbol()).collect()
+pub fn vm_symbols() -> impl Iterator<Item = &'static str> {
+    Helper::ALL.iter().filter(|&&helper| own_function(helper).is_none()).map(|helper| helper.symbol())
 }
 
 pub fn helper_addresses(seat: &Seat) -> Result<Vec<u64>, String> {

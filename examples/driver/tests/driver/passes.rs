@@ -117,6 +117,18 @@ fn sink_allocations_leaves_an_array_to_the_exit() {
 }
 
 #[test]
+fn place_allocations_moves_an_array_into_its_branch() {
+    let source = "
+        def main x | pair
+          getlocal x; getlocal x; newarray 2; setlocal pair
+          getlocal x; putobject 1; send < fixnum fixnum; branchif small
+          putnil; leave
+        small:
+          getlocal pair; leave";
+    assert_snapshot!(change("place-allocations", source));
+}
+
+#[test]
 fn place_boxes_boxes_after_the_loop() {
     assert_snapshot!(change("place-boxes", DOUBLE_FLOAT));
 }

@@ -48,6 +48,9 @@ pub(super) const ALL: &[Builtin] = &[
         let separator = if args.is_empty() { b.nil() } else { b.string_operand(call)? };
         b.make_string(Helper::ArrayJoin, &[call.receiver, separator])
     }),
+    builtin("Array#pack", ARRAY, |b, call, _| {
+        b.string_operand(call).and_then(|format| b.make_string(Helper::ArrayPack, &[call.receiver, format]))
+    }),
     builtin("Array#to_ary", ARRAY, |_, call, args| args.is_empty().then_some(call.receiver)),
     builtin("Array#to_a", ARRAY, |b, call, _| b.plain_receiver(call, Core::Array)),
     builtin("Array#compact Array#reverse", ARRAY, |b, call, _| b.leaf(call, ARRAY, false)),

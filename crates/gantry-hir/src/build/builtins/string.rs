@@ -1,4 +1,4 @@
-//! String and Symbol.
+//! String, Symbol and Regexp.
 
 use super::{Builder, Builtin, Call, builtin};
 use crate::*;
@@ -119,6 +119,13 @@ pub(super) const ALL: &[Builtin] = &[
         Some(b.expect_result(symbol, Kinds::SYMBOL))
     }),
     builtin("String#include?", STRING, |b, call, _| b.with_string(call, Helper::StringIncludes, Kinds::BOOLEAN)),
+    builtin("String#match?", STRING, |b, call, args| {
+        let &[regexp] = args else { return None };
+        b.test_pattern(b.read_only(call.receiver), regexp)
+    }),
+    builtin("Regexp#match?", Kinds::OTHER, |b, call, _| {
+        b.string_operand(call).and_then(|text| b.test_pattern(text, call.receiver))
+    }),
     builtin("Symbol#== Symbol#===", Kinds::SYMBOL, |b, call, args| b.identical(call, args)),
     builtin("Symbol#name", Kinds::SYMBOL, |b, call, args| {
         args.is_empty().then(|| b.helper(Helper::SymbolName, &[call.receiver]))
@@ -139,6 +146,12 @@ impl Builder<'_> {
         let string = self.allocate_with(helper, args, Core::String);
         let declined = self.is_same(string, Value::UNDEF);
         Some(self.defer_unless(declined, false, string, Type::of(STRING)))
+    }
+
+    fn test_pattern(&mut self, text: Val, regexp: Val) -> Option<Val> {
+        let answer = self.helper(Helper::RegexpMatches, &[text, regexp]);
+        let declined = self.is_same(answer, Value::UNDEF);
+        Some(self.defer_unless(declined, false, answer, Type::of(Kinds::BOOLEAN)))
     }
 
     fn transform(&mut self, call: &Call, helper: Helper) -> Option<Val> {
