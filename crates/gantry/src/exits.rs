@@ -1,16 +1,14 @@
-//! Leaving compiled code: rebuilding the interpreter's frames, and learning from the exit.
+//! Leaving compiled code, and rebuilding the interpreter's frames.
 
 use crate::entry::{self, Descriptor};
-use crate::jit::{jit, locked};
-use crate::ruby_api::options;
-use crate::unit::Unit;
+use crate::jit::locked;
 use crate::version::Version;
-use crate::{assumptions, compile, profiling, runtime, stats};
+use crate::{runtime, stats};
 use gantry_bytecode::{Site, Start, Value, frame_flags};
-use gantry_cruby::{Context, ControlFrame, Env, IseqRef, api, without_gc, write_stack};
+use gantry_cruby::{Context, ControlFrame, Env, api, without_gc, write_stack};
 use gantry_hir::{Exit, Op, Place};
 use gantry_lower::{ExitBuffer, ExitRecord, ExitTable, FrameHeader, Recipe};
-use gantry_stats::{ExitReason, Invalidation, Total};
+use gantry_stats::ExitReason;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::RefCell;
@@ -174,7 +172,7 @@ fn hand_over(context: Context, version: &Version, index: usize, caller: ControlF
     }
     let frame = context.frame();
     frame.set_mark(frame.pc());
-    locked(|| learn(version, index, frame));
+    locked(|| crate::learning::learn(version, index, frame));
     let outermost = caller.at_depth(1).env();
     if matches!(version.entry.start, Start::Resume { .. }) || outermost.flags() & frame_flags::FINISH != 0 {
         return Value::UNDEF;
@@ -185,46 +183,6 @@ fn hand_over(context: Context, version: &Version, index: usize, caller: ControlF
     }
     outermost.set_flags(outermost.flags() | frame_flags::FINISH);
     api::rb_vm_exec(context.0)
-}
-
-fn can_be_avoided(reason: ExitReason) -> bool {
-    !matches!(
-        reason,
-        ExitReason::Interrupt | ExitReason::StackLow | ExitReason::Instruction | ExitReason::AllocationTracing
-    )
-}
-
-fn learn(version: &Version, index: usize, frame: ControlFrame) {
-    let Exit::Failed { reason, site } = version.exits().records[index].exit else { return };
-    stats::count_exit(reason, site);
-    crate::worker::install_finished();
-    if reason == ExitReason::AllocationTracing {
-        return assumptions::end_all(Invalidation::Tracing);
-    }
-    let may_recompile = version.is_current() && version.entry.pending.borrow().is_none();
-    if reason == ExitReason::Hot {
-        return if may_recompile { recompile(version, reason) } else { Default::default() };
-    }
-    let Some(unit) = can_be_avoided(reason).then(|| Unit::ensure(IseqRef(site.iseq))).flatten() else { return };
-    profiling::resample(unit, site.pc, frame);
-    let (total, generation) = (version.count_exit(index), version.entry.generation.get());
-    let patience = (jit().call_threshold() / 2).max(2) << generation.saturating_sub(1).min(12);
-    if !total.is_multiple_of(patience) || !may_recompile {
-        return;
-    }
-    if options().stress.is_some_and(|seed| (seed + version.number).is_multiple_of(5)) {
-        return assumptions::end_all(Invalidation::Stress);
-    }
-    for (reason, Site { iseq, pc }) in version.frequent_exits().filter(|&(reason, _)| reason != ExitReason::Stress) {
-        Unit::of(IseqRef(iseq))
-            .inspect(|unit| unit.update_profile(|profile| profile.failures.entry(pc).or_default().record(reason)));
-    }
-    recompile(version, reason);
-}
-
-fn recompile(version: &Version, reason: ExitReason) {
-    stats::add(Total::Recompilations, 1);
-    compile::request(version.entry.clone(), Some(reason));
 }
 
 /// Reached through an activated checkpoint, right after a call, when all frames are complete but for `result`.

@@ -10,6 +10,7 @@ mod entry;
 mod exits;
 mod hooks;
 mod jit;
+mod learning;
 mod oracle;
 mod profiling;
 mod recycling;

@@ -94,6 +94,11 @@ pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
     probe.ask_for_more(unit.iseq, pc);
 }
 
+pub fn resample_all(unit: &Unit) {
+    let profile = unit.profile.borrow();
+    profile.sites.iter().zip(&unit.sampler.probes).for_each(|((pc, _), probe)| probe.ask_for_more(unit.iseq, *pc));
+}
+
 /// Must precede each use of the profile's classes.
 #[inline]
 pub fn drop_lost_classes(unit: &Unit) {

@@ -36,3 +36,15 @@ steady("unset reads") { SOME_UNSET.map { it.tail } }
 steady("transitions") { CHILDREN.map { it.new.shared } }
 steady("memoization") { Record.allocate.then { it.memo + it.memo } }
 steady("growth") { Growing.new.fill(4) }
+
+# A shape that appears late is learnt for all the sites of a method at once.
+class Late
+  def initialize = @count = 1
+  def remember = @memo ||= 1
+  def interrupt = rand(1)
+  class_eval "def total = #{Array.new(40) { "@count + interrupt" }.join(" + ")}"
+end
+late = [Late.new]
+Steady.repeat(200) { late.sum(&:total) }
+late << Late.new.tap(&:remember)
+steady("late shape") { late[0].total + late[1].total }
