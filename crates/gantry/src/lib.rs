@@ -13,7 +13,6 @@ mod jit;
 mod learning;
 mod oracle;
 mod profiling;
-mod recycling;
 mod regexps;
 mod ruby_api;
 mod runtime;
