@@ -115,6 +115,7 @@ pub mod flag {
     /// Set while at least 64 iterations over a Hash are under way.
     pub const HASH_IS_DEEPLY_ITERATED: i64 = 1 << 31;
     pub const HASH_HAS_DEFAULT_PROC: i64 = 1 << 14;
+    pub const HASH_IS_LARGE: i64 = 1 << 15;
 }
 
 /// Why compiled code gives its frames to the interpreter.

@@ -23,3 +23,12 @@ steady("splat") { [required(**OPTIONS), optional(depth: 1, **OPTIONS), rest(**OP
 steady("empty splat") { [optional(**NONE), optional(**nil), refusing(1, **NONE)] }
 steady("the splat is copied") { [changing(**OPTIONS), OPTIONS] }
 steady("recursive") { recursive(n: 12) }
+
+# A rest parameter copies even an empty Hash, with its default and its way of comparing.
+def only_rest(**rest) = [rest[:absent], rest.compare_by_identity?]
+def named_and_rest(name: 1, **rest) = [name, rest[:absent], rest.compare_by_identity?]
+ruby2_keywords def relay(*arguments) = only_rest(*arguments)
+def splatted(hash) = [only_rest(**hash), named_and_rest(**hash), relay(**hash), only_rest(*[Hash.ruby2_keywords_hash(hash)])]
+[{}, Hash.new(0), Hash.new { |_, key| key }, {}.compare_by_identity, Hash.new(0).update(name: 2)].each do |hash|
+  hot("splat with default") { splatted(hash) }
+end

@@ -139,7 +139,7 @@ impl Builder<'_> {
         if arity == Arity::Loose {
             let spreads = (required > 0 || params.optional() > 1) && !params.single && !(takes_keywords && most == 1);
             let is_plain = params.size == params.lead;
-            if spreads && positional.len() == 1 && !is_plain && matches!(keywords, Keywords::EmptySplat) {
+            if spreads && positional.len() == 1 && !is_plain && matches!(keywords, Keywords::EmptySplat(_)) {
                 return Err(ArgumentFeature::Destructuring);
             } else if spreads && positional.len() == 1 && keywords.is_empty() {
                 (positional, spread_rest) = self.spread_block_argument(params, positional[0])?;

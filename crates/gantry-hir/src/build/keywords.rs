@@ -12,8 +12,9 @@ const MAX_KEYWORDS: usize = 31;
 #[derive(Clone)]
 pub(super) enum Keywords {
     Named(Vec<(Value, Val)>),
-    /// An empty splat, which only differs from no keywords in that some blocks then take a lone Array whole.
-    EmptySplat,
+    /// An empty splat, which differs from no keywords in that some blocks then take a lone Array whole, and in that a
+    /// rest parameter copies the Hash, if one that may have a default is given.
+    EmptySplat(Option<Val>),
     /// A Hash that is not empty. Unless it `is_own`, the callee must get a copy.
     Splat {
         hash: Val,
@@ -31,7 +32,7 @@ impl Keywords {
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Named(pairs) => pairs.is_empty(),
-            Self::EmptySplat => true,
+            Self::EmptySplat(_) => true,
             Self::Splat { .. } => false,
         }
     }
@@ -51,10 +52,10 @@ impl Builder<'_> {
         let are_symbols =
             |pairs: &Vec<(Value, Val)>| pairs.iter().all(|&(key, _)| self.vm.embed(key).0.within(Kinds::SYMBOL));
         if let Some(pairs) = self.fresh_pairs(hash).filter(are_symbols) {
-            return then(self, if pairs.is_empty() { Keywords::EmptySplat } else { Keywords::Named(pairs) });
+            return then(self, if pairs.is_empty() { Keywords::EmptySplat(None) } else { Keywords::Named(pairs) });
         }
         if self.ty(hash).is(Kinds::NIL) {
-            return then(self, Keywords::EmptySplat);
+            return then(self, Keywords::EmptySplat(None));
         }
         self.scope_mut().fallback = Some((SendFallback::Arguments, Some(ArgumentFeature::KeywordSplat.into())));
         let cases = self.site_profile().map_or(Cases { list: vec![true, false], is_incomplete: false }, |profile| {
@@ -67,7 +68,7 @@ impl Builder<'_> {
             (b.compare_word(if is_empty { Cond::Eq } else { Cond::Ne }, size, 0), Type::ANY)
         };
         self.split(hash, cases, (ExitReason::SplatShape, Miss::Exits), test, |b, &is_empty| {
-            then(b, if is_empty { Keywords::EmptySplat } else { Keywords::Splat { hash, is_own } });
+            then(b, if is_empty { Keywords::EmptySplat(Some(hash)) } else { Keywords::Splat { hash, is_own } });
         });
     }
 
@@ -75,7 +76,7 @@ impl Builder<'_> {
     pub(super) fn keyword_hash(&mut self, keywords: &Keywords, is_marked: bool) -> Val {
         let hash = match *keywords {
             Keywords::Named(ref pairs) => return self.allocate_hash(pairs, is_marked),
-            Keywords::EmptySplat => return self.allocate_hash(&[], is_marked),
+            Keywords::EmptySplat(_) => return self.allocate_hash(&[], is_marked),
             Keywords::Splat { hash, is_own: true } if !is_marked => hash,
             Keywords::Splat { hash, .. } => self.hash_without(hash, &[]),
         };
@@ -95,9 +96,12 @@ impl Builder<'_> {
         mut given: Keywords,
         locals: &mut [Val],
     ) -> Result<(), ArgumentFeature> {
+        if let (&Keywords::EmptySplat(Some(hash)), Some(_)) = (&given, params.keyword_rest) {
+            self.expect_like_new_hash(hash);
+        }
         match (&params.keywords, &mut given) {
             (None, _) => {}
-            (_, Keywords::EmptySplat) => return self.bind_keywords(params, Keywords::default(), locals),
+            (_, Keywords::EmptySplat(_)) => return self.bind_keywords(params, Keywords::default(), locals),
             (Some(declared), _) if declared.names.len() > MAX_KEYWORDS => return Err(ArgumentFeature::TooMany),
             (Some(declared), Keywords::Named(pairs)) => {
                 self.bind_declared(declared, locals, |b, name| {
@@ -123,6 +127,15 @@ impl Builder<'_> {
             None => return Err(ArgumentFeature::Mismatch),
         }
         Ok(())
+    }
+
+    /// An empty Hash may still have a default, or compare by identity, which only a large table can.
+    fn expect_like_new_hash(&mut self, hash: Val) {
+        let is_large = self.has_flags(hash, Field::Flags(Container::Hash), flag::HASH_IS_LARGE);
+        self.check(is_large, false, ExitReason::SplatShape);
+        let default = self.emit(Op::Load(Field::HashDefault), &[hash]);
+        let has_no_default = self.is_same(default, Value::NIL);
+        self.check(has_no_default, true, ExitReason::SplatShape);
     }
 
     /// Gives the number of keys that are not declared.
