@@ -3,6 +3,8 @@
 use crate::api::{self, Symbol};
 use crate::{Context, LAYOUT, raw};
 use gantry_bytecode::Value;
+use std::io::Read;
+use std::os::fd::AsRawFd;
 
 /// Keeps the collector from marking, and gives whether it was disabled already. Allocations may still sweep.
 ///
@@ -35,13 +37,14 @@ const DISABLED_FLAG: u32 = 1 << 3;
 const OBJECT_SPACE_IN_VM: std::ops::Range<i32> = 1184..1344;
 const CACHE_IN_RACTOR: std::ops::Range<i32> = 400..520;
 
-/// Reads a word that may not be mapped.
+/// Reads a word that may not be mapped, by having the kernel copy it through a pipe. Emulators and sandboxes often lack
+/// `process_vm_readv`.
 fn try_read(address: u64) -> Option<u64> {
-    let mut word = 0u64;
-    let local = libc::iovec { iov_base: (&raw mut word).cast(), iov_len: 8 };
-    let remote = libc::iovec { iov_base: address as *mut _, iov_len: 8 };
-    // SAFETY: the kernel checks the source, and the destination is a local word.
-    (unsafe { libc::process_vm_readv(libc::getpid(), &local, 1, &remote, 1, 0) } == 8).then_some(word)
+    let (mut reader, writer) = std::io::pipe().ok()?;
+    let mut word = [0; 8];
+    // SAFETY: the kernel checks the source, and writes to no memory of ours.
+    let copied = unsafe { libc::write(writer.as_raw_fd(), address as *const _, word.len()) };
+    (copied == 8 && reader.read_exact(&mut word).is_ok()).then(|| u64::from_ne_bytes(word))
 }
 
 fn pointers(owner: u64, offsets: std::ops::Range<i32>) -> impl Iterator<Item = u64> {
