@@ -12,7 +12,9 @@ sources = spec.files.grep_v(%r{\A(crates/|examples/|ext/|\.cargo/|Cargo\.)}).to_
 spec.extensions = []
 spec.requirements = []
 spec.files = sources.keys
-spec.platform = Gem::Platform.local
+# RubyGems also installs a plain "linux" gem on musl, where a build for glibc cannot load.
+local = Gem::Platform.local
+spec.platform = Gem::Platform.new([local.cpu, local.os, local.version || "gnu"])
 
 Dir.mktmpdir do |stage|
   sources.each do |name, source|
