@@ -5,7 +5,11 @@ require "tempfile"
 Coverage.start(lines: true, branches: true, methods: true)
 require_relative "../../support/chain"
 
-def counts = Coverage.peek_result.find { |path, _| path.end_with?("chain.rb") }.last
+def counts
+  result = Coverage.peek_result.find { |path, _| path.end_with?("chain.rb") }.last
+  # Ruby lists the methods in the order of their addresses.
+  result.merge(methods: result[:methods].sort_by(&:inspect))
+end
 
 chain = Chain.warm
 p chain.run(2000), chain.guarded(500, []), counts
