@@ -1,7 +1,7 @@
 //! What the JIT keeps for each warm iseq: its profile, and the places where compiled code can start.
 
 use crate::entry::{self, Descriptor};
-use crate::jit::{jit, locked};
+use crate::jit::{jit, locked, stop_other_ractors};
 use crate::profiling::{self, Sampler};
 use crate::version::Version;
 use crate::{stats, version};
@@ -10,7 +10,8 @@ use gantry_cruby::{ControlFrame, IseqRef, api};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering::Relaxed, Ordering::Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, fence};
 
 // Until an iseq has a unit, its payload holds these.
 const HAS_RUN: u64 = 1;
@@ -71,6 +72,8 @@ impl Entry {
     }
 
     pub fn set_body(&self, body: u64, stack_ratio: u32, stack_bytes: u32) {
+        // Callers read these words one by one without the lock, and must not mix those of two versions.
+        stop_other_ractors();
         self.stack_ratio.store(stack_ratio, Relaxed);
         self.stack_bytes.store(stack_bytes, Relaxed);
         self.body.store(body, Release);
@@ -201,6 +204,8 @@ impl Unit {
         }));
         let word = std::ptr::from_ref(unit) as u64;
         jit().warm_iseqs.fetch_add(1, Relaxed);
+        // Other Ractors follow these words without the lock, and aarch64 could show them before the unit's contents.
+        fence(Release);
         iseq.set_payload(word);
         iseq.set_entries(word, entry::resume as *const () as u64);
         // Its blocks may be inlined before they are warm themselves.
@@ -236,7 +241,7 @@ impl Unit {
     #[inline]
     pub fn resume_entry(&self, frame: ControlFrame) -> Option<&Entry> {
         let pc = self.pc_of(frame);
-        let latest = self.latest_resumed.load(Relaxed);
+        let latest = self.latest_resumed.load(Acquire);
         // SAFETY: a unit drops no entry before it is itself destroyed.
         let latest = unsafe { latest.as_ref() }.filter(|entry| entry.start.pc() == pc);
         latest.or_else(|| {
