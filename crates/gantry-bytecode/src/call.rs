@@ -25,6 +25,12 @@ bitflags::bitflags! {
 }
 
 impl CallFlags {
+    /// How many operands follow the arguments.
+    #[inline]
+    pub fn extra_operands(self) -> usize {
+        usize::from(self.intersects(Self::BLOCK_ARGUMENT | Self::FORWARDING))
+    }
+
     /// What the VM tells `method_missing` about a call of an undefined method.
     pub fn missing_reason(self) -> u8 {
         (self & (Self::FUNCTION | Self::VARIABLE)).bits() as u8
@@ -46,8 +52,7 @@ pub struct CallInfo {
 impl CallInfo {
     /// Operand stack slots above the receiver.
     pub fn operands(&self) -> usize {
-        let extras = CallFlags::BLOCK_ARGUMENT | CallFlags::FORWARDING;
-        self.argc + usize::from(self.flags.intersects(extras))
+        self.argc + self.flags.extra_operands()
     }
 }
 

@@ -112,6 +112,8 @@ pub struct SiteProfile {
     pub arguments: [Kinds; 2],
     /// A Symbol counts as `OTHER` where refinements could change what it calls.
     pub block_argument: Kinds,
+    /// For an iterator that is given a Symbol, the sends that it will make to its elements.
+    pub elements: Option<Box<SiteProfile>>,
 }
 
 /// The exits that have been hot at one instruction.

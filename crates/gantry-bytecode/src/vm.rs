@@ -138,7 +138,7 @@ pub trait Vm {
     /// Depends on no Proc, binding or `eval` reaching the iseq's locals.
     fn assume_env_stays(&self, iseq: Value);
     /// A Ruby body that the interpreter can resume, to stand for `method` called at `site`.
-    fn twin(&self, name: &str, method: Method, site: Site) -> Option<Arc<Iseq>>;
+    fn twin(&self, name: &str, method: Method, site: Site, yields_to_symbol: bool) -> Option<Arc<Iseq>>;
     fn primitive(&self, operand: u64) -> Primitive;
     /// The keys of an `opt_case_dispatch` table, with their jump offsets.
     fn case_table(&self, table: Value) -> Vec<(Value, u32)>;
@@ -158,6 +158,8 @@ pub trait Vm {
     fn literal_pairs(&self, hash: Value) -> Vec<Value>;
     /// The bounds of a Range, and whether it excludes its end.
     fn range_bounds(&self, range: Value) -> (Value, Value, bool);
+    /// The VM's entry for a global variable, if that now only holds a value.
+    fn plain_global(&self, name: Id) -> Option<u64>;
     /// The value that a `once` instruction has computed.
     fn once_value(&self, cache: u64) -> Option<Value>;
 

@@ -179,6 +179,10 @@ symbols! {
         rb_gc_pointer_to_heap_p(address: V) -> bool;
         rb_thread_current() -> V;
         rb_vm_yield_with_cfunc(context: u64, block: u64, argc: i32, argv: *const V) -> V;
+        rb_yield(value: V) -> V;
+        rb_yield_values2(argc: i32, argv: *const V) -> V;
+        rb_ary_hash_values(length: usize, elements: *const V) -> V;
+        rb_find_global_entry(name: Id) -> u64;
         rb_check_array_type(object: V) -> V;
         rb_hash_new() -> V;
         rb_hash_new_with_size(size: usize) -> V;
@@ -228,6 +232,6 @@ symbols! {
         struct_alloc rb_data_s_new rb_cData rb_cEnumerator rb_output_fs rb_cContinuation rb_cIO rb_cISeq rb_mRubyVMFrozenCore rb_block_param_proxy ruby_current_vm_ptr
         ruby_single_main_ractor ruby_vm_redefined_flag ruby_vm_event_flags ruby_vm_c_events_enabled ruby_box_enabled
         rb_zjit_entry rb_zjit_call_threshold rb_zjit_profile_threshold rb_class_new_instance_pass_kw
-
+        rb_gvar_val_getter rb_gvar_val_setter
     }
 }

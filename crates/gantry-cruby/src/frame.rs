@@ -26,6 +26,7 @@ const SPECIAL_VARIABLES: u64 = 2;
 const METHOD_ENTRY: u64 = 6;
 
 impl Context {
+    #[inline]
     pub fn current() -> Self {
         Self(api::rb_current_ec_noinline())
     }
@@ -52,7 +53,7 @@ impl Context {
     pub fn machine_stack_left(self) -> i64 {
         let here = 0u8;
         let used = read::<i64>(self.0, LAYOUT.context_stack_start) - (&raw const here) as i64;
-        read::<i64>(self.0, LAYOUT.context_stack_size) / 2 - used
+        (read::<i64>(self.0, LAYOUT.context_stack_size) >> 1) - used
     }
 
     pub fn set_missing_reason(self, reason: u8) {

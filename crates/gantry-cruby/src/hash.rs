@@ -5,7 +5,7 @@
 use crate::api::{self, Symbol};
 use crate::cache::Cache;
 use crate::raw::{read, slice};
-use crate::{FROZEN, LAYOUT, builtin_type_of, class_of, core, flags, kind_of, strings_are_equal};
+use crate::{FROZEN, LAYOUT, builtin_type_of, class_of, core, elements, flags, kind_of, strings_are_equal};
 use gantry_bytecode::{Core, Kinds, Value, builtin_type};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -36,6 +36,11 @@ fn is_plain_string(value: Value) -> bool {
     value.is_heap() && class_of(value) == core(Core::String)
 }
 
+#[inline]
+fn is_plain_array(value: Value) -> bool {
+    value.is_heap() && class_of(value) == core(Core::Array)
+}
+
 /// Whether the VM hashes and compares `key` without calling its methods.
 #[inline]
 pub fn is_plain_key(key: Value) -> bool {
@@ -52,9 +57,21 @@ pub fn hash_code(key: Value) -> u64 {
     STRING_CODES.get(name).unwrap_or_else(|| STRING_CODES.insert(name, api::rb_any_hash(key)))
 }
 
-/// Whether the plain String `key` equals `other`.
+/// The hash code of an Array whose elements are equal only when identical, and zero for anything else. It holds only
+/// while Array has its own `hash` and `eql?`.
+#[inline]
+pub fn tuple_code(key: Value) -> u64 {
+    let is_tuple = is_plain_array(key) && elements(key).iter().all(|&part| kind_of(part).within(Kinds::IDENTITY_KEY));
+    let code = is_tuple.then(|| api::rb_ary_hash_values(elements(key).len(), elements(key).as_ptr()));
+    code.and_then(Value::as_fixnum).unwrap_or(0) as u64
+}
+
+/// Whether `key`, a plain String or a tuple, equals `other`.
 #[inline(always)]
 fn matches(key: Value, other: Value) -> Option<bool> {
+    if is_plain_array(key) {
+        return is_plain_array(other).then(|| elements(key) == elements(other));
+    }
     let is_equal = other.is_heap() && builtin_type_of(other) == builtin_type::STRING && strings_are_equal(key, other);
     (!is_equal || is_plain_string(other)).then_some(is_equal)
 }
@@ -70,7 +87,7 @@ pub(crate) fn small_pairs<'a>(hash: Value) -> &'a [[Cell<Value>; 2]] {
     slice(hash.0 + TABLE + 8, (flags(hash) >> 20 & 0xf) as usize)
 }
 
-/// `code` is the hash code of a plain key, or zero if it is not known yet. A large table fills it in.
+/// `code` is the hash code of a plain key or a tuple, or zero if it is not known yet. A large table fills it in.
 #[inline(always)]
 pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
     if !is_small(hash) {
@@ -78,6 +95,9 @@ pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
     }
     if *code == 0 && !is_plain_key(key) {
         return Lookup::Undecided;
+    }
+    if is_plain_array(key) {
+        return find_equal_tuple(hash, key, *code as u8);
     }
     match small_pairs(hash).iter().find(|[other, _]| other.get() == key) {
         Some([_, value]) => Lookup::Found(value),
@@ -98,6 +118,14 @@ fn find_equal_string<'a>(hash: Value, key: Value) -> Lookup<'a> {
         .iter()
         .find_map(|[other, value]| verdict(matches(key, other.get()), value))
         .unwrap_or(Lookup::Absent)
+}
+
+/// A stored Array may have changed since it was hashed, so the table's hints count too.
+#[inline(never)]
+fn find_equal_tuple<'a>(hash: Value, key: Value, hint: u8) -> Lookup<'a> {
+    let hints: [u8; SMALL_CAPACITY] = read(hash.0 + TABLE, 0);
+    let mut candidates = small_pairs(hash).iter().zip(hints).filter(|&(_, stored)| stored == hint);
+    candidates.find_map(|([other, value], _)| verdict(matches(key, other.get()), value)).unwrap_or(Lookup::Absent)
 }
 
 #[inline]
@@ -138,9 +166,9 @@ impl Table {
 }
 
 #[inline(always)]
-fn compare_entry<'a>(entry: u64, kind: Table, key: Value, is_text: bool) -> Option<Lookup<'a>> {
+fn compare_entry<'a>(entry: u64, kind: Table, key: Value, has_contents: bool) -> Option<Lookup<'a>> {
     let other: Value = read(entry, 8);
-    let is_match = if key != other && is_text { matches(key, other) } else { Some(key == other) };
+    let is_match = if key != other && has_contents { matches(key, other) } else { Some(key == other) };
     verdict(is_match, &slice(entry + kind.entry_bytes - 8, 1)[0])
 }
 
@@ -158,7 +186,7 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
     let code = if *known_code == Table::DELETED { 0 } else { *known_code };
     let [entry_power, bin_power, bin_size]: [u8; 3] = read(table, 0);
     let [start, end, entries]: [u64; 3] = read(table, kind.range);
-    let is_text = by_contents && is_plain_string(key);
+    let has_contents = by_contents && (is_plain_string(key) || is_plain_array(key));
     let entry_at = |index: u64| Some(entries + index * kind.entry_bytes).filter(|&entry| read::<u64>(entry, 0) == code);
     let bins = match kind {
         Table::HASH => read(table, 24),
@@ -167,7 +195,7 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
     };
     if bins == 0 {
         for entry in (start..end).filter_map(entry_at) {
-            if let Some(answer) = compare_entry(entry, kind, key, is_text) {
+            if let Some(answer) = compare_entry(entry, kind, key, has_contents) {
                 return answer;
             }
         }
@@ -187,7 +215,7 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
             return Lookup::Absent;
         }
         if let Some(entry) = bin.checked_sub(2).and_then(entry_at)
-            && let Some(answer) = compare_entry(entry, kind, key, is_text)
+            && let Some(answer) = compare_entry(entry, kind, key, has_contents)
         {
             return answer;
         }

@@ -58,6 +58,15 @@ pub fn copy_hash(original: Value) -> Value {
     copy
 }
 
+/// A copy without the default.
+#[inline]
+pub fn copy_entries(original: Value) -> Value {
+    let copy = copy_hash(original);
+    write(copy.0, LAYOUT.hash_default, Value::NIL);
+    set_flags(copy, flags(copy) & !HAS_DEFAULT_PROC);
+    copy
+}
+
 /// `code` is as for `find_entry`.
 #[inline]
 pub fn store_entry(hash: Value, key: Value, mut code: u64, value: Value) -> Option<()> {
@@ -126,11 +135,30 @@ pub fn delete_entry(hash: Value, key: Value, mut code: u64) -> Option<Value> {
         Lookup::Found(slot) if is_small(hash) => slot,
         _ => return None,
     };
-    let (index, pair) = small_pairs(hash).iter().enumerate().find(|(_, pair)| std::ptr::eq(&pair[1], slot))?;
-    pair[0].set(Value::UNDEF);
-    write(hash.0 + TABLE + index as u64, 0, CLEARED_HINT);
-    set_flags(hash, if hash_size(hash) == 1 { flags(hash) & !COUNTS } else { flags(hash) - ONE_PAIR });
+    delete_place(hash, small_pairs(hash).iter().position(|pair| std::ptr::eq(&pair[1], slot))?);
     Some(slot.get())
+}
+
+/// Removes the entry at `place` from a small table.
+#[inline]
+pub fn delete_place(hash: Value, place: usize) {
+    small_pairs(hash)[place][0].set(Value::UNDEF);
+    write(hash.0 + TABLE + place as u64, 0, CLEARED_HINT);
+    set_flags(hash, if hash_size(hash) == 1 { flags(hash) & !COUNTS } else { flags(hash) - ONE_PAIR });
+}
+
+/// Changes the value of the entry at `place`.
+#[inline]
+pub fn set_place(hash: Value, place: usize, value: Value) {
+    if is_small(hash) { &small_pairs(hash)[place][1] } else { &large_entries(hash).1[place][2] }.set(value);
+    barrier(hash, value);
+}
+
+/// The first place in use, and the hash code, key and value of each place up to the last.
+#[inline]
+fn large_entries<'a>(hash: Value) -> (usize, &'a [[Cell<Value>; 3]]) {
+    let [start, end, entries]: [u64; 3] = read(hash.0 + TABLE, Table::HASH.range);
+    (start as usize, slice(entries, end as usize))
 }
 
 /// The first entry from place `from` on: its place, key and value.
@@ -140,8 +168,9 @@ pub fn next_entry(hash: Value, from: usize) -> Option<(usize, [Value; 2])> {
         let pairs = small_pairs(hash).iter().map(|pair| pair.each_ref().map(Cell::get));
         return pairs.enumerate().skip(from).find(|(_, [key, _])| *key != Value::UNDEF);
     }
-    let [start, end, entries]: [u64; 3] = read(hash.0 + TABLE, Table::HASH.range);
-    let entries = slice::<[Value; 3]>(entries, end as usize).iter().enumerate().skip(from.max(start as usize));
+    let (start, entries) = large_entries(hash);
+    let entries = entries.iter().enumerate().skip(from.max(start));
+    let entries = entries.map(|(place, entry)| (place, entry.each_ref().map(Cell::get)));
     entries.filter(|(_, entry)| entry[0].0 != Table::DELETED).map(|(place, entry)| (place, [entry[1], entry[2]])).next()
 }
 

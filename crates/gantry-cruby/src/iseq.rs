@@ -116,10 +116,12 @@ impl IseqRef {
         ((address - self.code_address()) / 8) as u32
     }
 
+    #[inline]
     pub fn locals(self) -> u32 {
         self.field(body::LOCALS)
     }
 
+    #[inline]
     pub fn stack_max(self) -> u32 {
         self.field(body::STACK_MAX)
     }

@@ -12,14 +12,16 @@ const BOOLEAN: Type = Type::of(Kinds::BOOLEAN);
 /// A Ruby value, or `UNDEF` where the helper declines and has done nothing.
 const OPTIONAL: Type = Type::of(Kinds::all());
 
+const ARRAYS: Heap = Heap::ELEMENTS.with(Heap::ARRAY_HEADER);
+
 const PURE: Effects = Effects::PURE;
 const ALLOCATES: Effects = Effects::ALLOCATES;
 const ANYTHING: Effects = Effects::ANYTHING;
 const READS_REST: Effects = Effects::reading(Heap::REST);
 const READS_STRINGS: Effects = Effects::reading(Heap::STRINGS);
-const READS_HASHES: Effects = Effects::reading(Heap::HASHES.with(Heap::STRINGS));
+const READS_HASHES: Effects = Effects::reading(Heap::HASHES.with(Heap::STRINGS).with(ARRAYS));
 const READS_IVARS: Effects = Effects::reading(Heap::IVARS.with(Heap::SHAPE));
-const RESIZES_ARRAY: Effects = Effects::writing(Heap::ARRAY_HEADER.with(Heap::ELEMENTS).with(Heap::STORAGE));
+const RESIZES_ARRAY: Effects = Effects::writing(ARRAYS.with(Heap::STORAGE));
 const CHANGES_HASH: Effects = Effects::writing(Heap::HASHES);
 /// A String key may become shared with the frozen copy that is stored.
 const RESIZES_HASH: Effects = Effects::writing(Heap::HASHES.with(Heap::STRINGS).with(Heap::STORAGE));
@@ -70,6 +72,8 @@ helpers! {
     GrowFields "rb_ensure_iv_list_size" Effects::writing(Heap::STORAGE) => Type::NONE,
     ClassOf "rb_obj_class" PURE => Type::of(Kinds::MODULE),
     IsKindOf "rb_obj_is_kind_of" READS_REST => BOOLEAN,
+    GlobalGet "gantry_get_global" READS_REST => OPTIONAL,
+    GlobalSet "gantry_set_global" Effects::writing(Heap::REST) => OPTIONAL,
     FiberLocal "rb_thread_local_aref" READS_REST => Type::ANY,
 
     ArrayNew "rb_ary_new_from_values" ALLOCATES => ARRAY,
@@ -83,7 +87,9 @@ helpers! {
     ArrayShift "rb_ary_shift" RESIZES_ARRAY => Type::ANY,
     ArrayStore "gantry_array_store" RESIZES_ARRAY => OPTIONAL,
     ArraySlice "rb_ary_subseq" SHARES => Type::of(Kinds::ARRAY.union(Kinds::NIL)),
-    ArrayIncludes "gantry_array_includes" Effects::reading(Heap::ELEMENTS.with(Heap::ARRAY_HEADER).with(Heap::STRINGS)) => OPTIONAL,
+    ArrayIncludes "gantry_array_includes" Effects::reading(ARRAYS.with(Heap::STRINGS)) => OPTIONAL,
+    ArraysEqual "gantry_arrays_equal" Effects::reading(ARRAYS) => OPTIONAL,
+    TupleCode "gantry_tuple_code" Effects::reading(ARRAYS) => Type::WORD,
 
     HashNew "gantry_hash_new" ALLOCATES => HASH,
     HashCopy "rb_hash_resurrect" ALLOCATES => HASH,
@@ -94,6 +100,9 @@ helpers! {
     HashDelete "gantry_hash_delete" CHANGES_HASH => OPTIONAL,
     HashWithout "gantry_hash_without" ALLOCATES => HASH,
     HashMerge "gantry_hash_merge" SHARES => OPTIONAL,
+    HashEntries "gantry_hash_entries" SHARES => HASH,
+    HashDeletePlace "gantry_hash_delete_place" CHANGES_HASH => Type::ANY,
+    HashSetPlace "gantry_hash_set_place" CHANGES_HASH => Type::ANY,
     HashMark "gantry_hash_mark" Effects::writing(Heap::REST) => HASH,
     HashBeginIteration "gantry_hash_begin_iteration" CHANGES_HASH => BOOLEAN,
     HashEndIteration "gantry_hash_end_iteration" CHANGES_HASH => Type::ANY,

@@ -32,7 +32,7 @@ pub fn count_use(unit: &Unit, entry: &Entry) {
     worker::install_finished();
     let is_due = entry.countdown.replace(entry.countdown.get().saturating_sub(1)) <= 1;
     // A place in the short queue goes to whatever is used next, which is most likely the hottest.
-    if is_due && worker::has_room() && entry.pending.borrow().is_none() && entry.body.load(Relaxed) == 0 {
+    if is_due && worker::has_room() && entry.pending.borrow().is_none() && entry.body().is_none() {
         unit.shared_entry(entry.start).into_iter().for_each(|entry| request(entry, None));
         if matches!(entry.start, Start::Resume { .. }) {
             unit.hurry(jit().call_threshold() / 30);
@@ -116,7 +116,7 @@ fn build(
         skip: &options().skip_passes,
         stress,
     };
-    let oracle = Oracle::new(name);
+    let oracle = Oracle::new(name, entry);
     let mut hir = codegen::contain(name, || gantry_hir::build(&oracle, request))??;
     let (objects, assumptions, records) = oracle.finish()?;
     let version = Version {

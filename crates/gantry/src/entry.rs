@@ -9,7 +9,7 @@ use gantry_lower::FrameHeader;
 use gantry_stats::Total;
 use std::cell::Cell;
 use std::hint::black_box;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// What a caller tells its callee about the frame that the callee may have to push.
 #[derive(Clone, Copy)]
@@ -51,19 +51,21 @@ pub fn call_code(
 }
 
 /// The entry's code. Until it has any, counts the use towards compiling it.
-#[inline]
+#[inline(always)]
 fn ready_code(unit: &Unit, entry: &Entry, frame: ControlFrame) -> Option<u64> {
-    let body = || Some(entry.body.load(Acquire)).filter(|&body| body != 0);
-    body().or_else(|| {
-        locked(|| {
-            if matches!(entry.start, Start::Call { .. }) {
-                profiling::count_run(unit);
-            }
-            profiling::sample_frame(unit, frame);
-            compile::count_use(unit, entry);
-        });
-        body()
-    })
+    entry.body().or_else(|| count_use(unit, entry, frame))
+}
+
+#[inline(never)]
+fn count_use(unit: &Unit, entry: &Entry, frame: ControlFrame) -> Option<u64> {
+    locked(|| {
+        if matches!(entry.start, Start::Call { .. }) {
+            profiling::count_run(unit);
+        }
+        profiling::sample_frame(unit, frame);
+        compile::count_use(unit, entry);
+    });
+    entry.body()
 }
 
 #[inline]
@@ -77,21 +79,39 @@ pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64
     let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else {
         return Value::UNDEF;
     };
-    let (env, pc) = (frame.env(), unit.pc_of(frame));
-    let flags = env.flags();
+    match unit
+        .main
+        .as_deref()
+        .filter(|main| main.start == start_of(unit, frame))
+        .and_then(|main| Some((main, main.body()?)))
+    {
+        Some((main, code)) => enter(context, unit, main, code, frame),
+        None => enter_otherwise(context, unit, frame),
+    }
+}
+
+#[inline(always)]
+fn start_of(unit: &Unit, frame: ControlFrame) -> Start {
+    Start::Call { pc: unit.pc_of(frame), has_receiver_slot: frame_flags::has_receiver_slot(frame.env().flags()) }
+}
+
+#[inline(never)]
+fn enter_otherwise(context: Context, unit: &Unit, frame: ControlFrame) -> Value {
     if unit.main.is_none() {
         return take_over(context, unit, frame);
     }
-    let Some(entry) = unit.entry(Start::Call { pc, has_receiver_slot: frame_flags::has_receiver_slot(flags) }) else {
+    let ready = unit.entry(start_of(unit, frame)).and_then(|entry| Some((entry, ready_code(unit, entry, frame)?)));
+    ready.map_or(Value::UNDEF, |(entry, code)| enter(context, unit, entry, code, frame))
+}
+
+#[inline(always)]
+fn enter(context: Context, unit: &Unit, entry: &Entry, code: u64, frame: ControlFrame) -> Value {
+    let (env, flags) = (frame.env(), frame.env().flags());
+    if !has_room(context, frame, entry) || flags & frame_flags::ESCAPED != 0 {
         return Value::UNDEF;
-    };
-    let Some(code) =
-        ready_code(unit, entry, frame).filter(|_| has_room(context, frame, entry) && flags & frame_flags::ESCAPED == 0)
-    else {
-        return Value::UNDEF;
-    };
+    }
     let (descriptor, link) = (entry.descriptor(env.get(2), flags), env.link());
-    let owner = env.parent().and_then(Env::owner);
+    let owner = env.parent().and_then(Env::owner).unwrap_or(Value::NIL);
     let (receiver, params) = (frame.receiver(), env.locals(unit.locals).as_ptr());
     context.set_frame(frame.caller());
     let result = run(context, &descriptor, code, receiver, link, params);
@@ -131,20 +151,34 @@ pub extern "C" fn call_through_stub(
     params: *const Value,
 ) -> Value {
     let entry = descriptor.entry();
-    let body = entry.body.load(Acquire);
-    if body != 0 {
-        return run(context, descriptor, body, receiver, link, params);
+    match entry.body() {
+        Some(body) => run(context, descriptor, body, receiver, link, params),
+        // SAFETY: the stub passes an array of the entry's parameters.
+        None => call_through_vm(context, receiver, descriptor, link, unsafe {
+            std::slice::from_raw_parts(params, entry.params)
+        }),
     }
+}
+
+/// Pushes a frame for the VM to run. Surplus parameters are dropped, and missing ones are nil.
+#[inline(always)]
+pub fn call_through_vm(
+    context: Context,
+    receiver: Value,
+    descriptor: &Descriptor,
+    link: u64,
+    params: &[Value],
+) -> Value {
+    let entry = descriptor.entry();
     let (iseq, FrameHeader { method, flags }) = (entry.iseq, descriptor.header);
-    let (base, locals) = (context.frame().sp(), iseq.locals() as usize);
+    let (base, locals) = (context.frame().sp(), u64::from(iseq.locals()));
     let first = base + 8 * u64::from(frame_flags::has_receiver_slot(flags));
-    context.ensure_room(first + 8 * (locals as u64 + u64::from(iseq.stack_max())) + LAYOUT.frame_size as u64);
-    // SAFETY: the stub passes an array of the entry's parameters.
-    let params = unsafe { std::slice::from_raw_parts(params, entry.params) };
+    context.ensure_room(first + 8 * (locals + u64::from(iseq.stack_max())) + LAYOUT.frame_size as u64);
     write_stack(base, receiver.0);
-    (0..locals).for_each(|index| write_stack(first + 8 * index as u64, params.get(index).unwrap_or(&Value::NIL).0));
+    let params = &params[..params.len().min(entry.params)];
+    (0..locals).for_each(|index| write_stack(first + 8 * index, params.get(index as usize).unwrap_or(&Value::NIL).0));
     let pc = iseq.code_address() + 8 * u64::from(entry.start.pc());
-    context.push_frame(iseq, pc, receiver, first + 8 * locals as u64, [method, link, flags | frame_flags::FINISH]);
+    context.push_frame(iseq, pc, receiver, first + 8 * locals, [method, link, flags | frame_flags::FINISH]);
     api::rb_vm_exec(context.0)
 }
 

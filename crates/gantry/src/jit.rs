@@ -5,7 +5,7 @@ use crate::code::CodeSpace;
 use crate::ruby_api::options;
 use crate::twins::Twins;
 use crate::version::Version;
-use crate::{hooks, regexps, runtime, stats, worker};
+use crate::{hooks, regexps, runtime, stats, worker, yields};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{MethodEntry, api, class_of, intern, is_single_ractor, kind_of};
 use rustc_hash::FxHashMap;
@@ -97,7 +97,8 @@ pub fn start() -> Result<(), String> {
     if is_running() {
         return Ok(());
     }
-    let seat = gantry_cruby::attach(runtime::vm_symbols().chain(regexps::STAND_INS.iter().map(|&(name, _)| name)))?;
+    let stand_ins = [regexps::STAND_INS, yields::STAND_INS].concat();
+    let seat = gantry_cruby::attach(runtime::vm_symbols().chain(stand_ins.iter().map(|&(name, _)| name)))?;
     let code = CodeSpace::new(&seat)?;
     stats::start()?;
     let jit = Jit {
@@ -111,7 +112,7 @@ pub fn start() -> Result<(), String> {
     };
     worker::prepare_for_forks();
     // No Ruby code runs between these two, so no hook finds the state missing.
-    seat.take(&hooks::HOOKS, regexps::STAND_INS)?;
+    seat.take(&hooks::HOOKS, &stand_ins)?;
     JIT.get_or_init(|| jit);
     Ok(())
 }

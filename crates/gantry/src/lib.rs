@@ -21,3 +21,4 @@ mod twins;
 mod unit;
 mod version;
 mod worker;
+mod yields;

@@ -4,17 +4,19 @@ use crate::assumptions::Assumption;
 use crate::jit::jit;
 use crate::runtime::{DispatchSite, operators};
 use crate::stats;
-use crate::unit::Unit;
+use crate::unit::{Entry, Unit};
 use crate::version::Records;
 use gantry_bytecode::*;
-use gantry_cruby::{IseqRef, MethodEntry, api, class_of, kind_of};
+use gantry_cruby::{Global, IseqRef, MethodEntry, api, class_of, kind_of};
 use gantry_stats::{CompileError, Counter, SendFallback, Total};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub struct Oracle<'a> {
     name: &'a str,
+    entry: &'a Rc<Entry>,
     iseqs: RefCell<FxHashMap<Value, Arc<Iseq>>>,
     objects: RefCell<FxHashSet<Value>>,
     assumptions: RefCell<FxHashSet<Assumption>>,
@@ -25,10 +27,11 @@ pub struct Oracle<'a> {
 type Dependencies = (Box<[Value]>, Box<[Assumption]>, Records);
 
 impl<'a> Oracle<'a> {
-    pub fn new(name: &'a str) -> Self {
+    pub fn new(name: &'a str, entry: &'a Rc<Entry>) -> Self {
         let assumptions = FxHashSet::from_iter([Assumption::World]).into();
         Self {
             name,
+            entry,
             iseqs: Default::default(),
             objects: Default::default(),
             assumptions,
@@ -111,8 +114,8 @@ impl Vm for Oracle<'_> {
         self.assume(Assumption::EnvStays(iseq));
     }
 
-    fn twin(&self, name: &str, method: Method, site: Site) -> Option<Arc<Iseq>> {
-        Some(self.iseq(jit().twins.as_ref()?.find(name, method, IseqRef(site.iseq), site.pc)?.0))
+    fn twin(&self, name: &str, method: Method, site: Site, yields_to_symbol: bool) -> Option<Arc<Iseq>> {
+        Some(self.iseq(jit().twins.as_ref()?.find(name, method, (IseqRef(site.iseq), site.pc), yields_to_symbol)?.0))
     }
 
     fn primitive(&self, operand: u64) -> Primitive {
@@ -165,6 +168,11 @@ impl Vm for Oracle<'_> {
 
     fn range_bounds(&self, range: Value) -> (Value, Value, bool) {
         gantry_cruby::range_bounds(range)
+    }
+
+    fn plain_global(&self, name: Id) -> Option<u64> {
+        let global = self.is_single_ractor().then(|| Global::find(name))??;
+        global.get().map(|_| global.0)
     }
 
     fn once_value(&self, cache: u64) -> Option<Value> {
@@ -274,7 +282,7 @@ impl Vm for Oracle<'_> {
     }
 
     fn dispatch_site(&self, site: Site, insn: &Insn, reason: SendFallback, detail: Option<Counter>) -> u64 {
-        let record = Box::new(DispatchSite::new(site, insn, reason, detail));
+        let record = Box::new(DispatchSite::new(self.entry, site, insn, reason, detail));
         let address = (&raw const *record) as u64;
         self.records.borrow_mut().dispatch_sites.push(record);
         address

@@ -8,14 +8,15 @@ use crate::jit::{jit, locked};
 use crate::unit::Unit;
 use crate::{classes, entry};
 use gantry_bytecode::*;
-use gantry_cruby::{CallData, CapturedBlock, Context, ControlFrame, IseqRef, api, class_of, elements, kind_of};
+use gantry_cruby::{CallData, CapturedBlock, Context, ControlFrame, IseqRef, api, class_of, elements, intern, kind_of};
 use std::cell::Cell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 const SAMPLES: u32 = 30;
 /// Granted when an exit asks for more, or a sample is new.
 const MORE_SAMPLES: u32 = 12;
+const ELEMENTS_PER_SAMPLE: usize = 8;
 /// A loop is compiled after this many times the call threshold of iterations.
 const ITERATIONS_PER_CALL: u32 = 5;
 /// An instruction in a loop gives up to this many samples, as the first iterations are often not typical.
@@ -56,7 +57,9 @@ impl Sampler {
         let backward = |insn: &Insn| insn.target().filter(|&target| target <= insn.pc).map(|target| target..insn.pc);
         let loops: Vec<Range<u32>> = insns.iter().filter_map(backward).take(u16::MAX.into()).collect();
         let (mut probes, mut profile) = (Vec::new(), Profile { is_collecting: true, ..Profile::default() });
-        for insn in insns.iter().filter(|insn| insn.opcode.is_profiled() || insn.opcode == Opcode::InvokeSuper) {
+        for insn in insns.iter().filter(|insn| {
+            insn.opcode.is_profiled() || matches!(insn.opcode, Opcode::InvokeSuper | Opcode::SendForward)
+        }) {
             let around = (0..).zip(&loops).filter(|(_, range)| range.contains(&insn.pc));
             let in_loop = around.min_by_key(|(_, range)| range.len()).map(|(index, _)| index);
             probes.push(Probe { opcode: insn.opcode, in_loop, runs: 0.into(), budget: SAMPLES.into() });
@@ -85,13 +88,21 @@ impl Sampler {
 /// Asks an instruction for more samples, and for those of the frame that is about to run it.
 pub fn resample(unit: &Unit, pc: u32, frame: ControlFrame) {
     let Some(index) = unit.profile.borrow().site_index(pc) else { return sample_frame(unit, frame) };
-    let probe @ Probe { opcode, .. } = &unit.sampler.probes[index];
-    // `super` reports nothing itself, so exits are its only source of samples.
-    if !opcode.is_profiled() && frame.iseq() == unit.iseq && unit.iseq.pc_of(frame.pc()) == pc {
-        unit.update_profile(|profile| sample(unit, frame, *opcode, pc, &mut profile.sites[index].1));
-        return sample_frame(unit, frame);
+    let probe = &unit.sampler.probes[index];
+    // `super` and `...` report nothing themselves, so compiled code is their only source of samples.
+    if !probe.opcode.is_profiled() && frame.iseq() == unit.iseq && unit.iseq.pc_of(frame.pc()) == pc {
+        return sample_call(unit, pc, frame);
     }
     probe.ask_for_more(unit.iseq, pc);
+}
+
+/// Samples the instruction at `pc`, whose operands are on the frame's stack.
+pub fn sample_call(unit: &Unit, pc: u32, frame: ControlFrame) {
+    unit.update_profile(|profile| {
+        let index = profile.site_index(pc)?;
+        Some(sample(unit, frame, unit.sampler.probes[index].opcode, pc, &mut profile.sites[index].1))
+    });
+    sample_frame(unit, frame);
 }
 
 pub fn resample_all(unit: &Unit) {
@@ -110,7 +121,11 @@ pub fn drop_lost_classes(unit: &Unit) {
     let profile = Arc::make_mut(&mut shared);
     profile.activations.retain(|seen| classes::has_survived(seen.receiver_class, since));
     for ((pc, site), probe) in profile.sites.iter_mut().zip(&unit.sampler.probes) {
-        if site.receivers.retain(|seen| classes::has_survived(seen.class, since)) {
+        let has_survived = |seen: Receiver| classes::has_survived(seen.class, since);
+        if site.elements.as_mut().is_some_and(|elements| elements.receivers.retain(has_survived)) {
+            probe.ask_for_more(unit.iseq, *pc);
+        }
+        if site.receivers.retain(has_survived) {
             site.samples = site.receivers.iter().map(|(_, count)| count).fold(0, u32::saturating_add);
             probe.ask_for_more(unit.iseq, *pc);
         }
@@ -210,7 +225,7 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
     let Some(operand) = opcode.call_operand() else { return sample_receiver(frame.receiver(), site) };
     let (_, flags, argc) = CallData(unit.iseq.operand(pc, operand)).summary();
     let has_block_argument = flags.contains(CallFlags::BLOCK_ARGUMENT);
-    let operands = frame.operands(1 + argc + usize::from(has_block_argument));
+    let operands = frame.operands(1 + argc + flags.extra_operands());
     let (receiver, args) = (operands[0], &operands[1..=argc]);
     site.arguments.iter_mut().zip(args).for_each(|(kinds, &arg)| *kinds |= kind_of(arg));
     if has_block_argument {
@@ -236,7 +251,7 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
     let details = [
         handler.map(|handler| Detail::Handler(describe_handler(handler))),
         first
-            .filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && takes_name(unit, pc, operand))
+            .filter(|&&name| kind_of(name).within(Kinds::SYMBOL) && is_one_of(&TAKING_NAMES, unit, pc, operand))
             .map(|&name| Detail::Name(name)),
         (!is_yield && class_of(receiver) == gantry_cruby::core(Core::Enumerator))
             .then(|| gantry_cruby::enumerated(receiver).map(|(object, name)| Detail::Enumerates(name, kind_of(object))))
@@ -247,6 +262,10 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
             .map(|hash| Detail::KeywordSplatIsEmpty(is_empty(hash))),
     ];
     let mut is_new = !is_yield && sample_receiver(receiver, site);
+    let is_operation = |&name: &Value| kind_of(name).within(Kinds::SYMBOL) && is_one_of(&INJECTING, unit, pc, operand);
+    if has_block_argument && site.block_argument.within(Kinds::SYMBOL) || args.last().is_some_and(is_operation) {
+        is_new |= sample_elements(receiver, &args[..argc.saturating_sub((!has_block_argument).into())], site);
+    }
     for detail in details.into_iter().flatten().filter(|&detail| site.details.record(detail)) {
         is_new = true;
         match detail {
@@ -258,10 +277,27 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
     is_new
 }
 
-fn takes_name(unit: &Unit, pc: u32, operand: usize) -> bool {
-    static NAMES: std::sync::OnceLock<[Id; 3]> = std::sync::OnceLock::new();
-    let names = NAMES.get_or_init(|| ["send", "__send__", "respond_to?"].map(gantry_cruby::intern));
+type Names = LazyLock<Vec<Id>>;
+static TAKING_NAMES: Names = LazyLock::new(|| ["send", "__send__", "respond_to?"].map(intern).into());
+static INJECTING: Names = LazyLock::new(|| ["inject", "reduce"].map(intern).into());
+
+fn is_one_of(names: &Names, unit: &Unit, pc: u32, operand: usize) -> bool {
     names.contains(&CallData(unit.iseq.operand(pc, operand)).summary().0)
+}
+
+/// Samples `first` and a few of the values that an Array or Range yields, others each time.
+fn sample_elements(collection: Value, first: &[Value], site: &mut SiteProfile) -> bool {
+    let bound =
+        (class_of(collection) == gantry_cruby::core(Core::Range)).then(|| gantry_cruby::range_bounds(collection).0);
+    let all = if kind_of(collection) == Kinds::ARRAY { elements(collection) } else { bound.as_slice() };
+    let step = all.len().div_ceil(ELEMENTS_PER_SAMPLE).max(1);
+    let mut is_new = false;
+    for &element in all.iter().skip(site.samples as usize % step).step_by(step) {
+        let sends = site.elements.get_or_insert_default();
+        sends.arguments[0] |= kind_of(element);
+        first.iter().chain([&element]).for_each(|&receiver| is_new |= sample_receiver(receiver, sends));
+    }
+    is_new
 }
 
 fn sample_receiver(value: Value, site: &mut SiteProfile) -> bool {

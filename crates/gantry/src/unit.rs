@@ -5,8 +5,8 @@ use crate::jit::{jit, locked, stop_other_ractors};
 use crate::profiling::{self, Sampler};
 use crate::version::Version;
 use crate::{stats, version};
-use gantry_bytecode::{IseqKind, MAX_DIRECT_PARAMS, Params, Profile, Start, Value, frame_flags};
-use gantry_cruby::{ControlFrame, IseqRef, api};
+use gantry_bytecode::{IseqKind, Kinds, MAX_DIRECT_PARAMS, Params, Profile, Start, Value, frame_flags};
+use gantry_cruby::{ControlFrame, IseqRef, api, elements, kind_of};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -27,7 +27,7 @@ pub struct Entry {
     /// What a call jumps to: the current version's code, or else a stub.
     pub code: AtomicU64,
     /// The current version's code, or zero.
-    pub body: AtomicU64,
+    body: AtomicU64,
     /// Nonzero if `body` is frameless: how much more machine stack than VM stack it may take.
     pub stack_ratio: AtomicU32,
     /// The VM stack that the body's frames can take.
@@ -69,6 +69,11 @@ impl Entry {
             current: None.into(),
             pending: None.into(),
         }))
+    }
+
+    #[inline]
+    pub fn body(&self) -> Option<u64> {
+        Some(self.body.load(Acquire)).filter(|&body| body != 0)
     }
 
     pub fn set_body(&self, body: u64, stack_ratio: u32, stack_bytes: u32) {
@@ -264,6 +269,19 @@ impl Unit {
             self.others.borrow_mut().push(entry.clone());
             Some(entry)
         })
+    }
+
+    /// What a block that is no lambda makes of `given`, if it has only required parameters and no conversion is needed.
+    /// There may be more or fewer than it takes.
+    #[inline]
+    pub fn plain_block_params<'v>(&self, given: &'v [Value]) -> Option<&'v [Value]> {
+        (self.main.is_some() && self.params.size == self.params.lead).then_some(())?;
+        match *given {
+            [array] if self.params.lead > 0 && !self.params.single => {
+                (kind_of(array) == Kinds::ARRAY).then(|| elements(array))
+            }
+            _ => Some(given),
+        }
     }
 
     /// Compiles the iseq after at most `calls` more calls, because something inside it is hot.

@@ -134,7 +134,7 @@ impl Vm for ToyVm {
 
     never_asked! {
         "blocks" {
-            twin(&str, Method, Site) -> Option<Arc<Iseq>>;
+            twin(&str, Method, Site, bool) -> Option<Arc<Iseq>>;
         }
         "primitives" {
             primitive(u64) -> Primitive;
@@ -151,6 +151,7 @@ impl Vm for ToyVm {
             literal_pairs(Value) -> Vec<Value>;
             frozen_elements(Value) -> Option<Vec<Value>>;
             range_bounds(Value) -> (Value, Value, bool);
+            plain_global(Id) -> Option<u64>;
             once_value(u64) -> Option<Value>;
         }
         "inheritance" {

@@ -113,6 +113,9 @@ impl Builder<'_> {
 
     pub(super) fn yield_to_method_block(&mut self, call: &Call) {
         let handler = self.method_block();
+        if let Some(name) = self.symbol_block(handler).filter(|_| matches!(self.scope().link, Link::Twin)) {
+            return self.yield_to_symbol(call, name);
+        }
         let is_known = matches!(self.f[handler].op, Op::BlockHandler { .. });
         let profiled = classify(self.site_profile().map(|profile| &profile.details), as_handler);
         self.count_total(YieldHandler::ALL[if is_known { 0 } else { profiled }]);

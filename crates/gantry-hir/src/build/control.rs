@@ -168,7 +168,7 @@ impl Builder<'_> {
     }
 
     /// The scope that a `break` or `return` ends, if it and all that happens on the way are known.
-    pub(super) fn throw_target(&self, insn: &Insn) -> Option<usize> {
+    fn throw_target(&self, insn: &Insn) -> Option<usize> {
         let innermost = self.scopes.len() - 1;
         let scope = self.scope();
         let target = match (insn.operands[0], scope.link) {
@@ -187,10 +187,27 @@ impl Builder<'_> {
             }
             _ => return None,
         };
-        let has_ensure = |index: usize| {
-            let pc = if index == innermost { insn.next_pc() } else { self.state.frames[index].pc };
+        let is_known =
+            |&index: &usize| matches!(self.scopes[index].link, Link::Twin) && !self.scopes[index].is_in_memory;
+        self.ensuring_scopes(target).iter().all(is_known).then_some(target)
+    }
+
+    /// The scopes from `outermost` inwards that have an `ensure` clause to run if they end now.
+    fn ensuring_scopes(&self, outermost: usize) -> Vec<usize> {
+        let has_ensure = |&index: &usize| {
+            let pc = if index + 1 == self.scopes.len() { self.insn().next_pc() } else { self.state.frames[index].pc };
             self.scopes[index].iseq.catch_table.iter().any(|entry| entry.kind == CatchKind::Ensure && entry.covers(pc))
         };
-        (!(target..=innermost).any(has_ensure)).then_some(target)
+        (outermost..self.scopes.len()).filter(has_ensure).collect()
+    }
+
+    pub(super) fn throw(&mut self, insn: &Insn) {
+        if let Some(scope) = self.throw_target(insn) {
+            self.ensuring_scopes(scope).into_iter().for_each(|twin| self.end_hash_iteration(twin));
+            return self.leave(scope, self.peek(0));
+        }
+        self.interpret_in_place(1, 0);
+        self.terminate(Op::Unreachable, &[], &[]);
+        self.suspend();
     }
 }

@@ -212,6 +212,12 @@ impl Builder<'_> {
         self.check_value(declined, false, ExitReason::Operand, result, Type::of(kinds))
     }
 
+    /// Like `expect_result`, for a helper that is expected to decline now and then.
+    pub(super) fn defer_if_declined(&mut self, result: Val, kinds: Kinds) -> Val {
+        let declined = self.is_same(result, Value::UNDEF);
+        self.defer_unless(declined, false, result, Type::of(kinds))
+    }
+
     /// Ends the path in the interpreter.
     pub(super) fn exit(&mut self, reason: ExitReason) {
         let exit = self.terminate(Op::Exit(Exit::Failed { reason, site: self.site() }), &[], &[]);

@@ -166,14 +166,15 @@ impl Builder<'_> {
         }
     }
 
-    /// Runs `body` inside a frame of `iseq` that does nothing but wait for it and then leave.
-    pub(super) fn in_waiting_frame(&mut self, invocation: &Invocation, body: impl FnOnce(&mut Self)) {
-        let leave = invocation.iseq.insns.iter().find(|insn| insn.opcode == Opcode::Leave).expect("a body leaves");
-        self.in_frame(invocation, Binding { pc: leave.pc, params: Vec::new(), forwarded: None }, |b| {
+    /// Runs `body` inside a frame that waits for it, as if it were the `nil` with which the frame's code starts.
+    pub(super) fn in_waiting_frame(&mut self, invocation: &Invocation, params: Vec<Val>, body: impl FnOnce(&mut Self)) {
+        let nil = invocation.iseq.insns.iter().find(|insn| insn.opcode == Opcode::PutNil);
+        let pc = nil.expect("a waiting twin has a nil").next_pc();
+        self.in_frame(invocation, Binding { pc, params, forwarded: None }, |b| {
             body(b);
             let finished = std::mem::take(&mut b.scope_mut().finished);
             if b.join(finished) {
-                b.leave(b.scopes.len() - 1, b.peek(0));
+                b.translate_body(Flow::new(b.vm, &invocation.iseq, pc).expect("a waiting twin has no loop"));
             }
         });
     }

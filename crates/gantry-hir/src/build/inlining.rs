@@ -140,7 +140,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn wants_twin(&self, call: &Call) -> bool {
-        self.handler_weight(call.block).is_some() && self.has_room_for_twin()
+        (self.handler_weight(call.block).is_some() || self.can_yield_to_symbol(call)) && self.has_room_for_twin()
     }
 
     pub(super) fn has_room_for_twin(&self) -> bool {

@@ -47,6 +47,8 @@ impl Builder<'_> {
             SetIvar => self.ivar_instruction(name, Access::Write(self.peek(0))),
             DefinedIvar => self.ivar_instruction(name, Access::Test(insn.value(2))),
             GetConstantPath => self.rarely_generic(0, 1, |b| b.read_constant(insn)),
+            GetGlobal => self.rarely_generic(0, 1, |b| b.access_global(name, None)),
+            SetGlobal => self.rarely_generic(1, 0, |b| b.access_global(name, Some(b.peek(0)))),
 
             Send | SendForward | SendWithoutBlock | InvokeSuper | InvokeSuperForward | InvokeBlock | ObjToString
             | NilP | Plus | Minus | Mult | Div | Mod | Eq | Neq | Lt | Le | Gt | Ge | LtLt | And | Or | Aref | Aset
@@ -104,10 +106,8 @@ impl Builder<'_> {
 
             // Flip-flops keep their state where only the interpreter can reach it.
             GetSpecial if insn.operands[1] == 0 && count > 1 => self.exit(ExitReason::Instruction),
-            GetBlockParam | GetSpecial | GetClassVariable | GetGlobal | PutSpecialObject => {
-                self.interpret_in_place(0, 1)
-            }
-            SetBlockParam | SetClassVariable | SetGlobal => self.interpret_in_place(1, 0),
+            GetBlockParam | GetSpecial | GetClassVariable | PutSpecialObject => self.interpret_in_place(0, 1),
+            SetBlockParam | SetClassVariable => self.interpret_in_place(1, 0),
             Intern | Defined => self.interpret_in_place(1, 1),
             GetConstant | ConcatArray | PushToArrayKwSplat => self.interpret_in_place(2, 1),
             ToRegexp => self.interpret_in_place(insn.count(1), 1),
@@ -160,15 +160,6 @@ impl Builder<'_> {
         }
     }
 
-    fn throw(&mut self, insn: &Insn) {
-        if let Some(scope) = self.throw_target(insn) {
-            return self.leave(scope, self.peek(0));
-        }
-        self.interpret_in_place(1, 0);
-        self.terminate(Op::Unreachable, &[], &[]);
-        self.suspend();
-    }
-
     fn read_constant(&mut self, insn: &Insn) {
         let Some(constant) = self.vm.constant(insn.operands[0]) else {
             return if self.leaves_out_unreached_code() { self.exit(ExitReason::Unreached) } else { self.defer() };
@@ -183,6 +174,14 @@ impl Builder<'_> {
         }
         let value = self.constant(constant.value);
         self.finish(0, &[value]);
+    }
+
+    fn access_global(&mut self, name: Id, written: Option<Val>) {
+        let Some(entry) = self.vm.plain_global(name) else { return self.defer() };
+        let args: Vec<Val> = [self.word(entry)].into_iter().chain(written).collect();
+        let result = self.helper(if written.is_some() { Helper::GlobalSet } else { Helper::GlobalGet }, &args);
+        let value = self.expect_result(result, Kinds::ANY);
+        if written.is_some() { self.finish(1, &[]) } else { self.finish(0, &[value]) }
     }
 
     fn finish_with_bool(&mut self, pops: usize, truth: Val) {

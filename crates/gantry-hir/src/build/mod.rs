@@ -24,13 +24,14 @@ mod locals;
 mod objects;
 mod sends;
 mod state;
+mod symbol_blocks;
 mod twins;
 
 pub use builtins::builtin_names;
 
 use crate::*;
 use flow::Flow;
-use gantry_bytecode::{CallInfo, Event, Iseq, Profile, Start, Value, Vm};
+use gantry_bytecode::{CallInfo, Event, Iseq, Opcode, Profile, Start, Value, Vm};
 use gantry_options::Pass;
 use gantry_stats::{CompileError, Counter, SendFallback, Total};
 use rustc_hash::FxHashMap;
@@ -177,11 +178,15 @@ impl Builder<'_> {
         self.responsible_scope().profile.failures_at(self.site().pc)
     }
 
-    /// A twin has no profile, except that a send in it is much like the one that it serves.
+    /// A twin has no profile of its own. A send in it is much like the one that it serves, which also knows what a
+    /// Symbol as the block is sent to.
     fn site_profile(&self) -> Option<&gantry_bytecode::SiteProfile> {
-        let is_in_twin = matches!(self.scope().link, Link::Twin);
-        let is_described = !is_in_twin || self.insn().opcode == gantry_bytecode::Opcode::SendWithoutBlock;
-        self.responsible_scope().profile.site(self.site().pc).filter(|_| is_described)
+        let profile = self.responsible_scope().profile.site(self.site().pc)?;
+        match (self.scope().link, self.insn().opcode) {
+            (Link::Twin, Opcode::InvokeBlock) => profile.elements.as_deref(),
+            (Link::Twin, opcode) if opcode != Opcode::SendWithoutBlock => None,
+            _ => Some(profile),
+        }
     }
 
     fn runs(&self, pass: Pass) -> bool {

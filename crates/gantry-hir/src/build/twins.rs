@@ -34,9 +34,9 @@ impl Builder<'_> {
 
     /// For a method of Array that takes only a block. The block need not be known, as long as it is a literal one.
     pub(super) fn walk_array(&mut self, call: &Call) -> Option<Walk> {
-        (call.arguments.positional.is_empty() && self.f.as_integer(call.block).is_none() && self.has_room_for_twin())
-            .then_some(())?;
+        (call.arguments.positional.is_empty() && self.has_room_for_twin()).then_some(())?;
         if !self.wants_twin(call) {
+            self.f.as_integer(call.block).is_none().then_some(())?;
             let tag = self.int(IntOp::And, call.block, handler_tag::MASK as i64);
             let is_literal = self.compare_word(Cond::Eq, tag, handler_tag::ISEQ as i64);
             self.defer_unless(is_literal, true, is_literal, Type::BOOL);
@@ -55,6 +55,12 @@ impl Builder<'_> {
         let class = call.class().filter(|_| call.arguments.positional.len() == argc && self.wants_twin(call))?;
         if let Some(each) = self.core_method(class, "Array#each").filter(|_| self.ty(call.receiver).is(Kinds::ARRAY)) {
             return Some(self.over_array(call.receiver, vec![each]));
+        }
+        if let Some(each) = self.core_method(class, "Hash#each").filter(|_| self.ty(call.receiver).is(Kinds::HASH)) {
+            self.expect_shallow_iteration(call.receiver);
+            let before = self.fixnum(-1);
+            let first = self.helper(Helper::HashNextPlace, &[call.receiver, before]);
+            return Some(Walk { params: [call.receiver, first, self.nil()], through: vec![each] });
         }
         if let Some(each) = self.core_method(class, "Range#each") {
             let ([first, last], step) = (self.fixnum_bounds(call.receiver)?, self.fixnum(1));
@@ -115,6 +121,17 @@ impl Builder<'_> {
         self.check(overflows, false, ExitReason::Operand);
     }
 
+    pub(super) fn expect_shallow_iteration(&mut self, hash: Val) {
+        let is_deep = self.has_flags(hash, Field::Flags(Container::Hash), flag::HASH_IS_DEEPLY_ITERATED);
+        self.check(is_deep, false, ExitReason::Operand);
+    }
+
+    /// Does what the `ensure` clause of the twin in this scope would.
+    pub(super) fn end_hash_iteration(&mut self, scope: usize) {
+        let frame = &self.state.frames[scope];
+        self.helper(Helper::HashEndIteration, &[frame.receiver, frame.locals[0]]);
+    }
+
     pub(super) fn walk(&mut self, call: &Call, walk: Walk, name: &str, more: &[Val]) -> Option<Val> {
         self.enter_twin(call, name, &walk.through, [&walk.params, more].concat())
     }
@@ -122,9 +139,12 @@ impl Builder<'_> {
     /// Ends the path, unless there is no such twin.
     pub(super) fn enter_twin(&mut self, call: &Call, name: &str, through: &[Method], params: Vec<Val>) -> Option<Val> {
         let methods: Vec<Method> = call.method.iter().chain(through).copied().collect();
+        let wait = if self.ty(call.receiver).is(Kinds::HASH) { "wait_for_hash" } else { "wait" };
+        let yields_to_symbol = self.symbol_block(call.block).is_some();
         let invocation = |(method, index): (&Method, usize)| {
+            let name = if index == methods.len() { name } else { wait };
             Some(Invocation {
-                iseq: self.vm.twin(if index == methods.len() { name } else { "wait" }, *method, self.site())?,
+                iseq: self.vm.twin(name, *method, self.site(), yields_to_symbol)?,
                 receiver: call.receiver,
                 method: method.entry,
                 flags: frame_flags::METHOD,
@@ -138,7 +158,9 @@ impl Builder<'_> {
         let twin = waiting.pop()?;
         let flow = Flow::new(self.vm, &twin.iseq, 0)?;
         // Tracing must blame the caller for a result that the twin makes.
-        if twin.iseq.insns.iter().any(|insn| self.is_primitive(insn, "__new_array")) {
+        if self.ty(call.receiver).is(Kinds::HASH)
+            || twin.iseq.insns.iter().any(|insn| self.is_primitive(insn, "__new_array"))
+        {
             self.before_allocating();
         }
         self.count_total(Total::InlinedSends);
@@ -149,10 +171,10 @@ impl Builder<'_> {
     }
 
     fn inline_inside(&mut self, waiting: &[Invocation], twin: &Invocation, binding: Binding, flow: Flow) {
-        match waiting.split_first() {
-            Some((outer, inner)) => self.in_waiting_frame(outer, |b| b.inline_inside(inner, twin, binding, flow)),
-            None => self.inline(twin, binding, flow),
-        }
+        let Some((outer, inner)) = waiting.split_first() else { return self.inline(twin, binding, flow) };
+        let has_begun =
+            (outer.iseq.params.size == 1).then(|| self.helper(Helper::HashBeginIteration, &[outer.receiver]));
+        self.in_waiting_frame(outer, has_begun.into_iter().collect(), |b| b.inline_inside(inner, twin, binding, flow));
     }
 
     fn is_primitive(&self, insn: &gantry_bytecode::Insn, name: &str) -> bool {
@@ -163,10 +185,25 @@ impl Builder<'_> {
     pub(super) fn twin_primitive(&mut self, name: &str, operands: &[Val]) -> Option<Val> {
         let (&own, args) = operands.split_first()?;
         let first_is = |kinds: Kinds| args.first().is_some_and(|&first| self.ty(first).is(kinds));
-        let (is_array, is_nil) = (first_is(Kinds::ARRAY), first_is(Kinds::NIL));
+        let [is_array, is_hash, is_nil] = [Kinds::ARRAY, Kinds::HASH, Kinds::NIL].map(first_is);
         Some(match (name, args) {
             ("__less", &[a, b]) => self.boxed_comparison(Cond::Lt, a, b),
             ("__add", _) => self.emit(Op::Fixnum(Arith::Add), args),
+            ("__after", _) if is_hash => self.helper(Helper::HashNextPlace, args),
+            ("__after", &[_, i]) if is_array || is_nil => {
+                let one = self.fixnum(1);
+                self.emit(Op::Fixnum(Arith::Add), &[i, one])
+            }
+            ("__length", &[items]) if is_hash => self.tagged_length(Container::Hash, items),
+            ("__has", &[_, i, _]) if is_hash => {
+                let zero = self.fixnum(0);
+                self.boxed_comparison(Cond::Ge, i, zero)
+            }
+            ("__item", &[items, i]) if is_hash => {
+                let parts = [0, 1].map(|part| [items, i, self.fixnum(part)]);
+                let pair = parts.map(|args| self.helper(Helper::HashEntryPart, &args));
+                self.new_array(&pair)
+            }
             ("__length", _) if is_nil => self.fixnum(0),
             ("__length", &[items]) if is_array => self.tagged_length(Container::Array, items),
             ("__has", &[_, i, last]) if is_nil => self.boxed_comparison(Cond::Le, i, last),
@@ -205,8 +242,7 @@ impl Builder<'_> {
             ("__compare", &[a, b]) => self.order_numbers(a, b)?,
             ("__sum_add", _) => {
                 let added = self.helper(Helper::SumAdd, args);
-                let declined = self.is_same(added, Value::UNDEF);
-                self.defer_unless(declined, false, added, Type::ANY)
+                self.defer_if_declined(added, Kinds::ANY)
             }
             ("__bytesize", &[text]) => self.tagged_length(Container::String, text),
             ("__byte", &[i]) => {
@@ -217,8 +253,9 @@ impl Builder<'_> {
             ("__character", _) => self.allocate_with(Helper::StringCharacter, args, Core::String),
             ("__begin_iteration", _) => self.helper(Helper::HashBeginIteration, operands),
             ("__end_iteration", _) => self.helper(Helper::HashEndIteration, operands),
-            ("__next_place", _) => self.helper(Helper::HashNextPlace, operands),
-            ("__entry_part", _) => self.helper(Helper::HashEntryPart, operands),
+            ("__entry_part", _) => self.helper(Helper::HashEntryPart, args),
+            ("__delete_place", _) => self.helper(Helper::HashDeletePlace, args),
+            ("__set_place", _) => self.helper(Helper::HashSetPlace, args),
             _ => return None,
         })
     }

@@ -49,6 +49,17 @@ pub extern "C" fn array_includes(array: Value, wanted: Value) -> Value {
     }
 }
 
+/// For two Arrays, if no pair of elements needs more than the core library's `Integer#==` or `Symbol#==`.
+pub extern "C" fn arrays_equal(a: Value, b: Value) -> Value {
+    let (a, b) = (elements(a), elements(b));
+    let are_both = |kinds, x, y| kind_of(x).within(kinds) && kind_of(y).within(kinds);
+    match (a.len() == b.len()).then(|| a.iter().zip(b).find(|(x, y)| x != y)) {
+        Some(None) => Value::TRUE,
+        Some(Some((&x, &y))) if !are_both(Kinds::FIXNUM, x, y) && !are_both(Kinds::SYMBOL, x, y) => Value::UNDEF,
+        _ => Value::FALSE,
+    }
+}
+
 pub extern "C" fn hash_new(length: usize, pairs: *const Value) -> Value {
     gantry_cruby::new_hash(buffer(pairs, length))
 }
@@ -75,6 +86,27 @@ pub extern "C" fn hash_merge(hash: Value, other: Value) -> Value {
         place = found + 1;
     }
     merged
+}
+
+pub extern "C" fn tuple_code(key: Value) -> u64 {
+    gantry_cruby::tuple_code(key)
+}
+
+/// A copy without the default, as the methods that filter or transform a Hash start with.
+pub extern "C" fn hash_entries(hash: Value) -> Value {
+    gantry_cruby::copy_entries(hash)
+}
+
+/// `place` is a fixnum, and the table is small.
+pub extern "C" fn hash_delete_place(hash: Value, place: Value) -> Value {
+    place.as_fixnum().into_iter().for_each(|place| gantry_cruby::delete_place(hash, place as usize));
+    Value::NIL
+}
+
+/// `place` is a fixnum.
+pub extern "C" fn hash_set_place(hash: Value, place: Value, value: Value) -> Value {
+    place.as_fixnum().into_iter().for_each(|place| gantry_cruby::set_place(hash, place as usize, value));
+    Value::NIL
 }
 
 /// `UNDEF` for an absent key.

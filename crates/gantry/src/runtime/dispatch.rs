@@ -4,13 +4,15 @@
 use super::method_cache::{self, Extras, Target};
 use super::{frames, operators};
 use crate::entry::{Descriptor, call_code};
+use crate::learning::MissWatch;
 use crate::stats;
-use crate::unit::Unit;
+use crate::unit::{Entry, Unit};
 use gantry_bytecode::*;
 use gantry_cruby::{
     CapturedBlock, Context, ControlFrame, IseqRef, MethodEntry, api, class_of, elements, kind_of, write_stack,
 };
 use gantry_stats::{CachedSend, Counter, SendFallback, Total};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Relaxed};
 
 type Counters = Vec<&'static AtomicU64>;
@@ -27,6 +29,7 @@ pub struct DispatchSite {
     has_shortcut: bool,
     call_data: u64,
     block: Value,
+    watch: Option<MissWatch>,
     /// What to count for a shortcut, a direct call and a call through the VM.
     counters: Option<Box<[Counters; 3]>>,
 }
@@ -56,7 +59,7 @@ impl Arguments {
 }
 
 impl DispatchSite {
-    pub fn new(site: Site, insn: &Insn, reason: SendFallback, detail: Option<Counter>) -> Self {
+    pub fn new(entry: &Rc<Entry>, site: Site, insn: &Insn, reason: SendFallback, detail: Option<Counter>) -> Self {
         use Opcode::*;
         let info = insn.call.as_deref().expect("a call has call data");
         let unusual =
@@ -82,6 +85,8 @@ impl DispatchSite {
             has_shortcut: operators::has_shortcut(insn.opcode),
             call_data: insn.operands[insn.opcode.call_operand().expect("a call has call data")],
             block: insn.block().unwrap_or_default(),
+            watch: matches!(reason, SendFallback::Polymorphic | SendFallback::Unprofiled)
+                .then(|| MissWatch::new(entry.clone(), site)),
             counters: (!counters[0].is_empty()).then(|| counters.into()),
         }
     }
@@ -120,6 +125,7 @@ impl DispatchSite {
 /// The top frame is complete, with the operands on its stack. They are gone afterwards.
 pub extern "C" fn dispatch(context: Context, site: &DispatchSite) -> Value {
     let frame = context.frame();
+    site.watch.iter().for_each(|watch| watch.count(frame));
     let operands = frame.operands(site.pops.into());
     let shortcut = match site.opcode {
         Opcode::ObjToString => Some(api::rb_vm_objtostring(frame.iseq().0, operands[0], site.call_data))
@@ -243,19 +249,17 @@ impl Call<'_> {
         }
         let Some(block) = CapturedBlock::of(handler) else { return self.symbol(handler, arguments) };
         let unit = Unit::of(block.iseq)?;
-        let (params, given) = (&unit.params, arguments.as_slice());
-        let entry = unit
-            .main
-            .as_deref()
-            .filter(|_| params.size == params.lead && (!block.is_lambda || given.len() == params.lead))?;
-        if !block.is_lambda && given.len() == 1 && params.lead > 0 && !params.single {
-            let spread = Some(given[0]).filter(|&array| kind_of(array) == Kinds::ARRAY).map(elements)?;
-            let slots = &mut arguments.values[arguments.start..][..params.lead];
-            slots
-                .iter_mut()
-                .enumerate()
-                .for_each(|(index, slot)| *slot = spread.get(index).copied().unwrap_or(Value::NIL));
+        let (lead, given) = (unit.params.lead, arguments.as_slice());
+        if block.is_lambda {
+            (unit.params.size == lead && given.len() == lead).then_some(())?;
+        } else if let [first] = *given {
+            let params = unit.plain_block_params(std::slice::from_ref(&first))?;
+            let slots = arguments.values[arguments.start..][..lead].iter_mut().enumerate();
+            slots.for_each(|(index, slot)| *slot = params.get(index).copied().unwrap_or(Value::NIL));
+        } else {
+            unit.plain_block_params(given)?;
         }
+        let entry = unit.main.as_deref()?;
         let descriptor =
             entry.descriptor(Value::FALSE, frame_flags::BLOCK | if block.is_lambda { frame_flags::LAMBDA } else { 0 });
         let result = self.ruby(&descriptor, block.receiver, block.env.0 | handler_tag::ISEQ, arguments);

@@ -1,7 +1,7 @@
-//! Operations on objects of any class that run no Ruby code. `UNDEF` means that they declined and did nothing.
+//! Operations on variables and on objects of any class that run no Ruby code. `UNDEF` means that they declined and did nothing.
 
 use gantry_bytecode::{Id, Kinds, Value};
-use gantry_cruby::{api, class_of, has_ivars, kind_of};
+use gantry_cruby::{Global, api, class_of, has_ivars, kind_of};
 
 pub extern "C" fn get_ivar(object: Value, name: Id) -> Value {
     gantry_cruby::get_ivar(object, name)
@@ -9,6 +9,14 @@ pub extern "C" fn get_ivar(object: Value, name: Id) -> Value {
 
 pub extern "C" fn set_ivar(object: Value, name: Id, value: Value) -> Value {
     gantry_cruby::set_ivar(object, name, value).unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn get_global(global: Global) -> Value {
+    global.get().unwrap_or(Value::UNDEF)
+}
+
+pub extern "C" fn set_global(global: Global, value: Value) -> Value {
+    global.set(value).map_or(Value::UNDEF, |()| Value::NIL)
 }
 
 /// `dup` of an Array, a Hash or a plain object whose class has the core library's copying methods.

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 pub struct Twins {
     shared: FxHashMap<String, IseqRef>,
-    /// The binary form of a file that defines just that twin.
-    own: FxHashMap<String, Vec<u8>>,
+    /// Of all twins, for making copies.
+    binaries: FxHashMap<String, Vec<u8>>,
 }
 
 fn compile(source: &str) -> IseqRef {
@@ -40,23 +40,28 @@ impl Twins {
             api::rb_gc_register_mark_object(body.0);
             link(body, None).map(|()| (body.label(), body))
         };
-        let dump = |source: &str| {
-            let file = compile(source);
-            Some((
-                methods(file).next()?.label(),
-                gantry_cruby::bytes(api::rb_iseq_ibf_dump(file.0, Value::NIL)).to_vec(),
-            ))
-        };
+        let dump =
+            |body: IseqRef| (body.label(), gantry_cruby::bytes(api::rb_iseq_ibf_dump(body.0, Value::NIL)).to_vec());
         without_gc(|| {
-            let shared = methods(compile(include_str!("shared.rb"))).map(prepare).collect::<Option<_>>()?;
-            Some(Self { shared, own: include_str!("own.rb").split("\n\n").skip(1).filter_map(dump).collect() })
+            let [shared, own] = [include_str!("shared.rb"), include_str!("own.rb")].map(compile);
+            let binaries = methods(shared).chain(methods(own)).map(dump).collect();
+            Some(Self { binaries, shared: methods(shared).map(prepare).collect::<Option<_>>()? })
         })
     }
 
-    /// The twin that stands for `method`, called by `caller` at `pc`.
-    pub fn find(&self, name: &str, method: Method, caller: IseqRef, pc: u32) -> Option<IseqRef> {
-        let Some(binary) = self.own.get(name) else { return self.shared.get(name).copied() };
-        let body = methods(IseqRef(api::rb_iseq_ibf_load_bytes(binary.as_ptr(), binary.len()))).next()?;
+    /// The twin that stands for `method`, called by `caller` at `pc`. One that yields to a Symbol calls other methods.
+    pub fn find(
+        &self,
+        name: &str,
+        method: Method,
+        (caller, pc): (IseqRef, u32),
+        yields_to_symbol: bool,
+    ) -> Option<IseqRef> {
+        if let Some(&shared) = self.shared.get(name).filter(|_| !yields_to_symbol) {
+            return Some(shared);
+        }
+        let binary = self.binaries.get(name)?;
+        let body = IseqRef(api::rb_iseq_ibf_load_bytes(binary.as_ptr(), binary.len()));
         // A core method that is written in Ruby hides the C methods that it calls, and so must its twin.
         if !matches!(method.body, MethodBody::Ruby { .. }) {
             api::rb_iseq_pathobj_set(body.0, api::rb_iseq_path(caller.0), api::rb_iseq_realpath(caller.0));

@@ -1,15 +1,31 @@
 # Twins that may call other methods. A backtrace would drop the C methods that a core Ruby frame calls, so each call
-# site gets its own copy, which claims the site's file and line. Blank lines separate them.
+# site gets its own copy, which claims the site's file and line.
 
 # For a C method that only waits for the next one.
 def wait = nil
 
+# The same, while a Hash is walked.
+def wait_for_hash(has_begun)
+  nil
+ensure
+  __end_iteration(has_begun)
+end
+
 def sum(items, i, last, state)
   while __has(items, i, last)
     __sum_add(state, yield(__item(items, i)))
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   __sum_result(state)
+end
+
+def sum_pairs(has_begun, state)
+  has_begun = __begin_iteration
+  place = -1
+  __sum_add(state, yield(__item(self, place))) while __less(-1, place = __after(self, place))
+  __sum_result(state)
+ensure
+  __end_iteration(has_begun)
 end
 
 def min_by(items, i, last)
@@ -22,7 +38,7 @@ def min_by(items, i, last)
       best_key = key
       has_best = true
     end
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   best
 end
@@ -37,7 +53,7 @@ def max_by(items, i, last)
       best_key = key
       has_best = true
     end
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   best
 end
@@ -46,7 +62,7 @@ def flat_map(items, i, last)
   result = __new_array(0)
   while __has(items, i, last)
     __append_flat(result, yield(__item(items, i)))
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -56,7 +72,7 @@ def group_by(items, i, last)
   while __has(items, i, last)
     item = __item(items, i)
     __group(groups, yield(item), item)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   groups
 end
@@ -64,7 +80,7 @@ end
 def map!(items, i, last)
   while __has(items, i, last)
     __store(items, i, yield(__item(items, i)))
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   items
 end

@@ -42,11 +42,29 @@ fn number(value: Value) -> i64 {
 }
 
 fn length(items: Value) -> i64 {
-    if items == Value::NIL { 0 } else { elements(items).len() as i64 }
+    match kind_of(items) {
+        Kinds::NIL => 0,
+        Kinds::HASH => gantry_cruby::hash_size(items) as i64,
+        _ => elements(items).len() as i64,
+    }
+}
+
+fn has(items: Value, index: i64, last: Value) -> bool {
+    match kind_of(items) {
+        Kinds::NIL => index <= number(last),
+        Kinds::HASH => index >= 0,
+        _ => index < length(items),
+    }
 }
 
 fn item(items: Value, index: Value) -> Value {
-    if items == Value::NIL { index } else { elements(items).get(number(index) as usize).copied().unwrap_or(Value::NIL) }
+    match kind_of(items) {
+        Kinds::NIL => index,
+        Kinds::HASH => {
+            gantry_cruby::new_array(&[0, 1].map(|part| collections::hash_entry_part(items, index, Value::fixnum(part))))
+        }
+        _ => elements(items).get(number(index) as usize).copied().unwrap_or(Value::NIL),
+    }
 }
 
 fn order(result: Value, a: Value, b: Value) -> Value {
@@ -57,7 +75,10 @@ primitives! {
     __less(_, a, b) { Value::boolean(number(a) < number(b)) }
     __add(_, a, b) { Value::fixnum(number(a) + number(b)) }
     __length(_, items) { Value::fixnum(length(items)) }
-    __has(_, items, i, last) { Value::boolean(if items == Value::NIL { number(i) <= number(last) } else { number(i) < length(items) }) }
+    __has(_, items, i, last) { Value::boolean(has(items, number(i), last)) }
+    __after(_, items, i) {
+        if kind_of(items) == Kinds::HASH { collections::hash_next_place(items, i) } else { Value::fixnum(number(i) + 1) }
+    }
     __item(_, items, i) { item(items, i) }
     __item_or_nil(_, items, i) { item(items, i) }
     __new_array(_, capacity) { gantry_cruby::array_with_capacity(number(capacity) as usize) }
@@ -83,6 +104,7 @@ primitives! {
     __character(_, text, i) { strings::character(text, i) }
     __begin_iteration(hash) { collections::hash_begin_iteration(hash) }
     __end_iteration(hash, has_begun) { collections::hash_end_iteration(hash, has_begun) }
-    __next_place(hash, place) { collections::hash_next_place(hash, place) }
-    __entry_part(hash, place, part) { collections::hash_entry_part(hash, place, part) }
+    __entry_part(_, hash, place, part) { collections::hash_entry_part(hash, place, part) }
+    __delete_place(_, hash, place) { collections::hash_delete_place(hash, place) }
+    __set_place(_, hash, place, value) { collections::hash_set_place(hash, place, value) }
 }

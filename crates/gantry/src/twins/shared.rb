@@ -1,12 +1,12 @@
 # Ruby twins of C iterators. Compiled code inlines them, and a side exit resumes them in the interpreter.
 # This file is compiled but never run, and each `__name` call becomes a primitive that no redefinition can reach.
 #
-# Most walk the Array `items` from index `i`, or if that is nil, the numbers from `i` to `last`.
+# Most walk the Array or Hash `items` from place `i`, or if that is nil, the numbers from `i` to `last`.
 
 def each(items, i, last, result)
   while __has(items, i, last)
     yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -14,7 +14,7 @@ end
 def each_index(items, i, last)
   while __has(items, i, last)
     yield i
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   items
 end
@@ -23,7 +23,7 @@ def each_with_index(items, i, last, result, index)
   while __has(items, i, last)
     yield __item(items, i), index
     index = __add(index, 1)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -31,7 +31,7 @@ end
 def each_with_object(items, i, last, memo)
   while __has(items, i, last)
     yield __item(items, i), memo
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   memo
 end
@@ -40,7 +40,7 @@ def map(items, i, last)
   result = __new_array(__length(items))
   while __has(items, i, last)
     __push(result, yield(__item(items, i)))
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -50,7 +50,7 @@ def map_with_index(items, i, last, index)
   while __has(items, i, last)
     __push(result, yield(__item(items, i), index))
     index = __add(index, 1)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -60,7 +60,7 @@ def filter_map(items, i, last)
   while __has(items, i, last)
     value = yield __item(items, i)
     __push(result, value) if value
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -70,7 +70,7 @@ def select_in_array(items, i, last)
   result = __new_array(__length(items))
   while __has(items, i, last)
     __push(result, __item_or_nil(items, i)) if yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -80,7 +80,7 @@ def select(items, i, last)
   while __has(items, i, last)
     item = __item(items, i)
     __push(result, item) if yield item
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -90,7 +90,7 @@ def reject(items, i, last)
   while __has(items, i, last)
     item = __item(items, i)
     __push(result, item) unless yield item
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   result
 end
@@ -101,7 +101,7 @@ def partition(items, i, last)
   while __has(items, i, last)
     item = __item(items, i)
     __push(yield(item) ? chosen : others, item)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   [chosen, others]
 end
@@ -109,7 +109,7 @@ end
 def any?(items, i, last)
   while __has(items, i, last)
     return true if yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   false
 end
@@ -117,7 +117,7 @@ end
 def all?(items, i, last)
   while __has(items, i, last)
     return false unless yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   true
 end
@@ -125,7 +125,7 @@ end
 def none?(items, i, last)
   while __has(items, i, last)
     return false if yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   true
 end
@@ -134,7 +134,7 @@ def count(items, i, last)
   count = 0
   while __has(items, i, last)
     count = __add(count, 1) if yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   count
 end
@@ -143,7 +143,7 @@ def find(items, i, last)
   while __has(items, i, last)
     item = __item(items, i)
     return item if yield item
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   nil
 end
@@ -151,7 +151,7 @@ end
 def index(items, i, last)
   while __has(items, i, last)
     return i if yield __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   nil
 end
@@ -159,7 +159,7 @@ end
 def inject(items, i, last, memo)
   while __has(items, i, last)
     memo = yield memo, __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   memo
 end
@@ -168,10 +168,10 @@ def reduce(items, i, last)
   return unless __has(items, i, last)
 
   memo = __item(items, i)
-  i = __add(i, 1)
+  i = __after(items, i)
   while __has(items, i, last)
     memo = yield memo, __item(items, i)
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   memo
 end
@@ -179,7 +179,7 @@ end
 def generate(items, i, last)
   while __has(items, i, last)
     __push(self, yield(i))
-    i = __add(i, 1)
+    i = __after(items, i)
   end
   self
 end
@@ -229,10 +229,11 @@ def each_char(text)
   self
 end
 
+# The only `ensure` that a twin may have is this one, with `has_begun` as the first local.
 def each_pair
   has_begun = __begin_iteration
   place = -1
-  yield [__entry_part(place, 0), __entry_part(place, 1)] while __less(-1, place = __next_place(place))
+  yield __item(self, place) while __less(-1, place = __after(self, place))
   self
 ensure
   __end_iteration(has_begun)
@@ -241,7 +242,7 @@ end
 def each_key
   has_begun = __begin_iteration
   place = -1
-  yield __entry_part(place, 0) while __less(-1, place = __next_place(place))
+  yield __entry_part(self, place, 0) while __less(-1, place = __after(self, place))
   self
 ensure
   __end_iteration(has_begun)
@@ -250,10 +251,41 @@ end
 def each_value
   has_begun = __begin_iteration
   place = -1
-  yield __entry_part(place, 1) while __less(-1, place = __next_place(place))
+  yield __entry_part(self, place, 1) while __less(-1, place = __after(self, place))
   self
 ensure
   __end_iteration(has_begun)
+end
+
+def any_pair?
+  has_begun = __begin_iteration
+  place = -1
+  while __less(-1, place = __after(self, place))
+    return true if yield __item(self, place)
+  end
+  false
+ensure
+  __end_iteration(has_begun)
+end
+
+# These three change a copy that nothing else can reach.
+def select_pairs(copy, place)
+  while __less(-1, place = __after(copy, place))
+    __delete_place(copy, place) unless yield __entry_part(copy, place, 0), __entry_part(copy, place, 1)
+  end
+  copy
+end
+
+def reject_pairs(copy, place)
+  while __less(-1, place = __after(copy, place))
+    __delete_place(copy, place) if yield __entry_part(copy, place, 0), __entry_part(copy, place, 1)
+  end
+  copy
+end
+
+def transform_values(copy, place)
+  __set_place(copy, place, yield(__entry_part(copy, place, 1))) while __less(-1, place = __after(copy, place))
+  copy
 end
 
 def yield_value(value) = yield(value)

@@ -57,6 +57,13 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#freeze", ARRAY, |b, call, _| b.leaf(call, ARRAY, true).map(|_| call.receiver)),
     builtin("Array#pop", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayPop)),
     builtin("Array#shift", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayShift)),
+    builtin("Array#==", ARRAY, |b, call, args| {
+        let is_intact = b.has_builtin(b.vm.core(Core::Integer), "Integer#==")
+            && b.has_builtin(b.vm.core(Core::Symbol), "Symbol#==");
+        let other = (args.len() == 1 && is_intact).then(|| b.argument(call, 0, ARRAY))??;
+        let answer = b.helper(Helper::ArraysEqual, &[call.receiver, other]);
+        Some(b.defer_if_declined(answer, Kinds::BOOLEAN))
+    }),
     builtin("Array#include?", ARRAY, |b, call, args| {
         let &[wanted] = args else { return None };
         let compared = [(Core::Integer, "Integer#=="), (Core::Symbol, "Symbol#=="), (Core::String, "String#==")];

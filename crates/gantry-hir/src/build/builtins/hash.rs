@@ -38,7 +38,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Hash#[]= Hash#store", HASH, |b, call, args| {
         let &[key, value] = args else { return None };
         if b.store_in_fresh_hash(call, value).is_none() {
-            let code = b.key_hash(key);
+            let code = b.argument_hash(call, key);
             let stored = b.helper(Helper::HashStore, &[call.receiver, key, code, value]);
             b.expect_keyed_result(call, stored);
         }
@@ -46,10 +46,9 @@ pub(super) const ALL: &[Builtin] = &[
     }),
     builtin("Hash#delete", HASH, |b, call, args| {
         let key = (args.len() == 1).then(|| b.read_only(args[0]))?;
-        let code = b.key_hash(key);
+        let code = b.argument_hash(call, key);
         let removed = b.helper(Helper::HashDelete, &[call.receiver, key, code]);
-        let declined = b.is_same(removed, Value::UNDEF);
-        Some(b.defer_unless(declined, false, removed, Type::ANY))
+        Some(b.defer_if_declined(removed, Kinds::ANY))
     }),
     builtin("Hash#merge", HASH, |b, call, args| {
         let other =
@@ -62,7 +61,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Hash#to_h", HASH, |b, call, _| b.plain_receiver(call, Core::Hash)),
     builtin("Set#include? Set#member? Set#===", Kinds::OTHER, |b, call, args| {
         let key = (args.len() == 1).then(|| b.read_only(args[0]))?;
-        let code = b.key_hash(key);
+        let code = b.argument_hash(call, key);
         let found = b.helper(Helper::SetIncludes, &[call.receiver, key, code]);
         let found = b.expect_keyed_result(call, found);
         Some(b.emit(Op::Refine(Type::of(Kinds::BOOLEAN)), &[found]))
@@ -99,27 +98,34 @@ impl Builder<'_> {
         self.word(hash.unwrap_or(0))
     }
 
+    /// Like `key_hash`, and also for an Array of plain parts.
+    fn argument_hash(&mut self, call: &Call, key: Val) -> Val {
+        let is_intact = |name| self.has_builtin(self.vm.core(Core::Array), name);
+        let is_tuple = self.seen(call, 0) == Kinds::ARRAY && is_intact("Array#hash") && is_intact("Array#eql?");
+        if is_tuple { self.helper(Helper::TupleCode, &[key]) } else { self.key_hash(key) }
+    }
+
     /// Other keys than plain ones only get an answer from a table that compares by identity.
     fn expect_keyed_result(&mut self, call: &Call, result: Val) -> Val {
         if self.seen(call, 0).within(PLAIN_KEY) {
             return self.expect_result(result, Kinds::ANY);
         }
-        let declined = self.is_same(result, Value::UNDEF);
-        self.defer_unless(declined, false, result, Type::ANY)
+        self.defer_if_declined(result, Kinds::ANY)
     }
 
     fn look_up_argument(&mut self, call: &Call) -> (Val, Val) {
         let key = self.read_only(call.arguments.positional[0]);
-        self.look_up_as(call.receiver, key, self.seen(call, 0).within(PLAIN_KEY))
+        let code = self.argument_hash(call, key);
+        self.look_up_as(call.receiver, key, code, self.seen(call, 0).within(PLAIN_KEY))
     }
 
     /// The value for a plain key, and whether there is none.
     pub(in crate::build) fn look_up(&mut self, hash: Val, key: Val) -> (Val, Val) {
-        self.look_up_as(hash, key, true)
+        let code = self.key_hash(key);
+        self.look_up_as(hash, key, code, true)
     }
 
-    fn look_up_as(&mut self, hash: Val, key: Val, is_plain: bool) -> (Val, Val) {
-        let code = self.key_hash(key);
+    fn look_up_as(&mut self, hash: Val, key: Val, code: Val, is_plain: bool) -> (Val, Val) {
         let found = self.helper(Helper::HashLookup, &[hash, key, code]);
         let is_undecided = self.is_same(found, Value(Helper::UNDECIDED));
         if is_plain {

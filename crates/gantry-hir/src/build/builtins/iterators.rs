@@ -92,6 +92,9 @@ pub(super) const ALL: &[Builtin] = &[
         b.walk_each(call, 1).and_then(|walk| b.walk(call, walk, "each_with_object", args))
     }),
     iterator("Enumerable#inject Enumerable#reduce", ANY, |b, call, args| {
+        if b.f.as_integer(call.block) == Some(0) {
+            return b.inject_operator(call, args);
+        }
         let walk = b.walk_each(call, args.len().min(1))?;
         b.walk(call, walk, if args.is_empty() { "reduce" } else { "inject" }, args)
     }),
@@ -103,6 +106,10 @@ pub(super) const ALL: &[Builtin] = &[
     iterator("Hash#each Hash#each_pair", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_pair")),
     iterator("Hash#each_key", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_key")),
     iterator("Hash#each_value", Kinds::HASH, |b, call, _| b.hash_twin(call, "each_value")),
+    iterator("Hash#any?", Kinds::HASH, |b, call, _| b.hash_twin(call, "any_pair?")),
+    iterator("Hash#select Hash#filter", Kinds::HASH, |b, call, _| b.copying_twin(call, "select_pairs", true)),
+    iterator("Hash#reject", Kinds::HASH, |b, call, _| b.copying_twin(call, "reject_pairs", true)),
+    iterator("Hash#transform_values", Kinds::HASH, |b, call, _| b.copying_twin(call, "transform_values", false)),
     iterator("String#each_byte", Kinds::STRING, |b, call, args| {
         (args.is_empty() && b.wants_twin(call)).then(|| b.enter_twin(call, "each_byte", &[], Vec::new()))?
     }),
@@ -146,9 +153,32 @@ pub(super) const ALL: &[Builtin] = &[
 impl Builder<'_> {
     fn hash_twin(&mut self, call: &Call, name: &str) -> Option<Val> {
         (call.arguments.positional.is_empty() && self.wants_twin(call)).then_some(())?;
-        let is_deep = self.has_flags(call.receiver, Field::Flags(Container::Hash), flag::HASH_IS_DEEPLY_ITERATED);
-        self.check(is_deep, false, ExitReason::Operand);
+        self.expect_shallow_iteration(call.receiver);
         self.enter_twin(call, name, &[], Vec::new())
+    }
+
+    /// For a method that changes a copy of the Hash. Only a small table can lose entries without hashing their keys.
+    fn copying_twin(&mut self, call: &Call, name: &str, deletes: bool) -> Option<Val> {
+        let hash = self.plain_receiver(call, Core::Hash).filter(|_| self.wants_twin(call))?;
+        if deletes {
+            let is_large = self.has_flags(hash, Field::Flags(Container::Hash), flag::HASH_IS_LARGE);
+            self.defer_unless(is_large, false, is_large, Type::BOOL);
+        }
+        let params = vec![self.allocate_with(Helper::HashEntries, &[hash], Core::Hash), self.fixnum(-1)];
+        self.enter_twin(call, name, &[], params)
+    }
+
+    /// `inject(:+)`, which for an Array does not call `each`.
+    fn inject_operator(&mut self, call: &Call, args: &[Val]) -> Option<Val> {
+        let (&operator, first) = args.split_last().filter(|_| args.len() <= 2)?;
+        let symbol = self.f.as_const(operator).filter(|_| self.ty(operator).is(Kinds::SYMBOL))?;
+        let mut call = Call { block: self.word(symbol.0), ..call.clone() };
+        call.arguments.positional.pop();
+        let mut walk = self.walk_each(&call, first.len())?;
+        if self.ty(call.receiver).is(ARRAY) {
+            walk = self.over_array(call.receiver, Vec::new());
+        }
+        self.walk(&call, walk, if first.is_empty() { "reduce" } else { "inject" }, first)
     }
 
     /// Ends the path with what the method's block gives for `value`.
@@ -200,6 +230,11 @@ impl Builder<'_> {
     fn sum(&mut self, call: &Call, walk: Walk, start: Val, is_for_array: bool) -> Option<Val> {
         let parts = [start, self.fixnum(0), self.nil(), self.nil(), self.constant(Value::boolean(is_for_array))];
         let state = self.new_array(&parts);
+        // C does without the frame of `Hash#each`.
+        if self.ty(call.receiver).is(Kinds::HASH) {
+            let nil = self.nil();
+            return self.enter_twin(call, "sum_pairs", &[], vec![nil, state]);
+        }
         self.walk(call, walk, "sum", &[state])
     }
 

@@ -144,14 +144,12 @@ impl Builder<'_> {
     /// Calls a helper that makes a String, or declines for contents that it does not cover.
     pub(super) fn make_string(&mut self, helper: Helper, args: &[Val]) -> Option<Val> {
         let string = self.allocate_with(helper, args, Core::String);
-        let declined = self.is_same(string, Value::UNDEF);
-        Some(self.defer_unless(declined, false, string, Type::of(STRING)))
+        Some(self.defer_if_declined(string, STRING))
     }
 
     fn test_pattern(&mut self, text: Val, regexp: Val) -> Option<Val> {
         let answer = self.helper(Helper::RegexpMatches, &[text, regexp]);
-        let declined = self.is_same(answer, Value::UNDEF);
-        Some(self.defer_unless(declined, false, answer, Type::of(Kinds::BOOLEAN)))
+        Some(self.defer_if_declined(answer, Kinds::BOOLEAN))
     }
 
     fn transform(&mut self, call: &Call, helper: Helper) -> Option<Val> {
