@@ -112,7 +112,7 @@ pub struct SiteProfile {
     pub arguments: [Kinds; 2],
     /// A Symbol counts as `OTHER` where refinements could change what it calls.
     pub block_argument: Kinds,
-    /// For an iterator that is given a Symbol, the sends that it will make to its elements.
+    /// For an iterator that is given a block argument, its yields: the block, or the receivers of a Symbol.
     pub elements: Option<Box<SiteProfile>>,
 }
 
@@ -178,7 +178,8 @@ impl Profile {
     pub fn for_each_object(&self, mut visit: impl FnMut(Value)) {
         let mut handlers: Vec<Handler> = self.handlers.iter().map(|(handler, _)| handler).collect();
         for (_, site) in &self.sites {
-            for (detail, _) in site.details.iter() {
+            for (detail, _) in site.details.iter().chain(site.elements.iter().flat_map(|yields| yields.details.iter()))
+            {
                 match detail {
                     Detail::Handler(handler) => handlers.push(handler),
                     Detail::Name(symbol) => visit(symbol),

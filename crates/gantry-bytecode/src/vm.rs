@@ -77,6 +77,12 @@ pub struct StructLayout {
     pub takes_keywords: Option<bool>,
 }
 
+impl StructLayout {
+    pub fn position(&self, name: Value) -> Option<usize> {
+        self.members.iter().position(|&member| member == name)
+    }
+}
+
 /// A function of the core library's Ruby files, or of an iterator twin.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Primitive {

@@ -146,6 +146,7 @@ symbols! {
         rb_ary_push(array: V, element: V) -> V;
         rb_ary_cat(array: V, elements: *const V, length: usize) -> V;
         rb_ary_plus(a: V, b: V) -> V;
+        rb_ary_subseq(array: V, start: i64, count: i64) -> V;
         rb_ary_aref1(array: V, index: V) -> V;
         rb_ary_store(array: V, index: i64, element: V);
         rb_ary_new_capa(capacity: usize) -> V;

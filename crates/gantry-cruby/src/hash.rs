@@ -4,7 +4,7 @@
 
 use crate::api::{self, Symbol};
 use crate::cache::Cache;
-use crate::raw::{read, slice};
+use crate::raw::{read, slice, write};
 use crate::{FROZEN, LAYOUT, builtin_type_of, class_of, core, elements, flags, kind_of, strings_are_equal};
 use gantry_bytecode::{Core, Kinds, Value, builtin_type};
 use std::cell::Cell;
@@ -133,14 +133,6 @@ fn verdict(is_match: Option<bool>, value: &Cell<Value>) -> Option<Lookup<'_>> {
     is_match.map_or(Some(Lookup::Undecided), |is_match| is_match.then_some(Lookup::Found(value)))
 }
 
-pub fn set_contains(set: Value, key: Value, mut code: u64) -> Option<bool> {
-    let table = crate::typed_data(set);
-    match find_in_table(table, key, &mut code, Table::SET) {
-        Lookup::Undecided => None,
-        found => Some(found != Lookup::Absent),
-    }
-}
-
 /// Where the VM's two open-addressing tables differ.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Table {
@@ -153,7 +145,7 @@ impl Table {
     /// The hash code of a deleted entry.
     pub const DELETED: u64 = !0;
     pub const HASH: Self = Self { entry_bytes: 24, range: 32 };
-    const SET: Self = Self { entry_bytes: 16, range: 24 };
+    pub const SET: Self = Self { entry_bytes: 16, range: 24 };
 
     #[inline]
     fn hasher(table: u64) -> u64 {
@@ -162,6 +154,72 @@ impl Table {
 
     pub fn compares_by_identity(table: u64) -> bool {
         Self::hasher(table) == Symbol::rb_ident_hash.address()
+    }
+
+    #[inline]
+    pub fn stored_code(code: u64) -> u64 {
+        if code == Self::DELETED { 0 } else { code }
+    }
+
+    /// The logarithms of the number of entries, the number of bins, and the bytes in a bin.
+    #[inline]
+    pub fn sizes(table: u64) -> [u8; 3] {
+        read(table, 0)
+    }
+
+    /// A table with few entries has none.
+    #[inline]
+    pub fn bins(self, table: u64) -> Option<Bins> {
+        let [entry_power, power, size_power] = Self::sizes(table);
+        let address = match self {
+            Self::HASH => read(table, 24),
+            _ if entry_power <= 4 => 0,
+            _ => read::<u64>(table, self.range + 16) + (self.entry_bytes << entry_power),
+        };
+        (address != 0).then_some(Bins { address, power, size_power })
+    }
+}
+
+/// The index of a table. A bin is `EMPTY`, 1 if its entry was deleted, or else its entry's number plus `FIRST_ENTRY`.
+#[derive(Clone, Copy)]
+pub(crate) struct Bins {
+    address: u64,
+    power: u8,
+    size_power: u8,
+}
+
+impl Bins {
+    const EMPTY: u64 = 0;
+    const FIRST_ENTRY: u64 = 2;
+
+    /// The address and content of each bin that a search for `code` visits, without end.
+    #[inline(always)]
+    fn probe(self, code: u64) -> impl Iterator<Item = (u64, u64)> {
+        let (mask, mut position, mut perturbation) = ((1u64 << self.power) - 1, code, code);
+        std::iter::repeat_with(move || {
+            let address = self.address + ((position & mask) << self.size_power);
+            perturbation >>= 11;
+            position = (position & mask).wrapping_mul(5).wrapping_add(perturbation).wrapping_add(1);
+            let content = match self.size_power {
+                0 => read::<u8>(address, 0).into(),
+                1 => read::<u16>(address, 0).into(),
+                2 => read::<u32>(address, 0).into(),
+                _ => read::<u64>(address, 0),
+            };
+            (address, content)
+        })
+    }
+
+    /// Makes a search for `code` find the entry with this number.
+    pub fn link(self, code: u64, number: u64) {
+        let (address, _) = self.probe(code).find(|&(_, bin)| bin < Self::FIRST_ENTRY).expect("the search has no end");
+        let content = number + Self::FIRST_ENTRY;
+        match self.size_power {
+            0 => write(address, 0, content as u8),
+            1 => write(address, 0, content as u16),
+            2 => write(address, 0, content as u32),
+            _ => write(address, 0, content),
+        }
     }
 }
 
@@ -173,7 +231,7 @@ fn compare_entry<'a>(entry: u64, kind: Table, key: Value, has_contents: bool) ->
 }
 
 #[inline(always)]
-fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) -> Lookup<'a> {
+pub(crate) fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) -> Lookup<'a> {
     let by_contents = Table::hasher(table) == Symbol::rb_any_hash.address();
     *known_code = match *known_code {
         0 if by_contents && is_plain_key(key) => hash_code(key),
@@ -183,43 +241,24 @@ fn find_in_table<'a>(table: u64, key: Value, known_code: &mut u64, kind: Table) 
         _ if Table::compares_by_identity(table) => api::rb_ident_hash(key),
         _ => return Lookup::Undecided,
     };
-    let code = if *known_code == Table::DELETED { 0 } else { *known_code };
-    let [entry_power, bin_power, bin_size]: [u8; 3] = read(table, 0);
+    let code = Table::stored_code(*known_code);
     let [start, end, entries]: [u64; 3] = read(table, kind.range);
     let has_contents = by_contents && (is_plain_string(key) || is_plain_array(key));
     let entry_at = |index: u64| Some(entries + index * kind.entry_bytes).filter(|&entry| read::<u64>(entry, 0) == code);
-    let bins = match kind {
-        Table::HASH => read(table, 24),
-        _ if entry_power <= 4 => 0,
-        _ => entries + (kind.entry_bytes << entry_power),
-    };
-    if bins == 0 {
+    let Some(bins) = kind.bins(table) else {
         for entry in (start..end).filter_map(entry_at) {
             if let Some(answer) = compare_entry(entry, kind, key, has_contents) {
                 return answer;
             }
         }
         return Lookup::Absent;
-    }
-    let (mask, mut position, mut perturbation) = ((1u64 << bin_power) - 1, code, code);
-    loop {
-        position &= mask;
-        let bin = match bin_size {
-            0 => read::<u8>(bins + position, 0).into(),
-            1 => read::<u16>(bins + 2 * position, 0).into(),
-            2 => read::<u32>(bins + 4 * position, 0).into(),
-            _ => read::<u64>(bins + 8 * position, 0),
-        };
-        // 0 is an empty bin and 1 a deleted one.
-        if bin == 0 {
-            return Lookup::Absent;
-        }
-        if let Some(entry) = bin.checked_sub(2).and_then(entry_at)
+    };
+    for (_, bin) in bins.probe(code).take_while(|&(_, bin)| bin != Bins::EMPTY) {
+        if let Some(entry) = bin.checked_sub(Bins::FIRST_ENTRY).and_then(entry_at)
             && let Some(answer) = compare_entry(entry, kind, key, has_contents)
         {
             return answer;
         }
-        perturbation >>= 11;
-        position = position.wrapping_mul(5).wrapping_add(perturbation).wrapping_add(1);
     }
+    Lookup::Absent
 }

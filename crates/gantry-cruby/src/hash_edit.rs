@@ -14,7 +14,7 @@ const ONE_PAIR: u64 = 1 << 16;
 const ONE_PLACE: u64 = 1 << 20;
 const COUNTS: u64 = 0xff << 16;
 /// The number of iterations under way. At its highest, the VM keeps the number elsewhere.
-const ITERATIONS: u64 = 0x7f << 25;
+pub(crate) const ITERATIONS: u64 = 0x7f << 25;
 const ONE_ITERATION: u64 = 1 << 25;
 const CLEARED_HINT: u8 = 0xff;
 
@@ -79,12 +79,19 @@ pub fn store_entry(hash: Value, key: Value, mut code: u64, value: Value) -> Opti
     Some(())
 }
 
-fn add_entry(hash: Value, mut key: Value, code: u64, value: Value) -> Option<()> {
+/// A table that compares contents keeps a frozen copy of a String.
+#[inline]
+pub(crate) fn storable_key(key: Value, compares_contents: bool) -> Option<Value> {
+    if compares_contents && kind_of(key) == Kinds::STRING && flags(key) & FROZEN == 0 {
+        return (!traces_allocations()).then(|| api::rb_hash_key_str(key));
+    }
+    Some(key)
+}
+
+fn add_entry(hash: Value, key: Value, code: u64, value: Value) -> Option<()> {
     (flags(hash) & ITERATIONS == 0).then_some(())?;
     let compares_contents = is_small(hash) || !Table::compares_by_identity(hash.0 + TABLE);
-    if compares_contents && kind_of(key) == Kinds::STRING && flags(key) & FROZEN == 0 {
-        key = (!traces_allocations()).then(|| api::rb_hash_key_str(key))?;
-    }
+    let key = storable_key(key, compares_contents)?;
     if is_small(hash) && small_pairs(hash).len() == SMALL_CAPACITY {
         make_room(hash)?;
     }

@@ -197,10 +197,12 @@ pub fn name_of(id: Id) -> String {
     api::rb_id2str(id).non_null().map(text).unwrap_or_default()
 }
 
+#[inline]
 pub fn float_value(float: Value) -> f64 {
     float.as_flonum().unwrap_or_else(|| read(float.0, LAYOUT.float_value))
 }
 
+#[inline]
 pub fn new_float(number: f64) -> Value {
     Value::flonum(number).unwrap_or_else(|| api::rb_float_new_in_heap(number))
 }

@@ -128,8 +128,12 @@ pub fn binary_string(contents: &[u8]) -> Value {
 
 /// The digits of a fixnum, which are US-ASCII.
 pub fn digits(number: i64) -> Value {
-    let mut buffer = itoa::Buffer::new();
-    let text = buffer.format(number).as_bytes();
+    ascii_string(itoa::Buffer::new().format(number).as_bytes())
+}
+
+/// `text` must be ASCII.
+#[inline]
+pub fn ascii_string(text: &[u8]) -> Value {
     let string = with_capacity(text.len(), US_ASCII | SEVEN_BIT);
     extend(string, text);
     string

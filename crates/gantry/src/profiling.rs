@@ -6,7 +6,7 @@
 
 use crate::jit::{jit, locked};
 use crate::unit::Unit;
-use crate::{classes, entry};
+use crate::{classes, entry, runtime};
 use gantry_bytecode::*;
 use gantry_cruby::{CallData, CapturedBlock, Context, ControlFrame, IseqRef, api, class_of, elements, intern, kind_of};
 use std::cell::Cell;
@@ -266,13 +266,23 @@ fn sample(unit: &Unit, frame: ControlFrame, opcode: Opcode, pc: u32, site: &mut 
     if has_block_argument && site.block_argument.within(Kinds::SYMBOL) || args.last().is_some_and(is_operation) {
         is_new |= sample_elements(receiver, &args[..argc.saturating_sub((!has_block_argument).into())], site);
     }
-    for detail in details.into_iter().flatten().filter(|&detail| site.details.record(detail)) {
-        is_new = true;
-        match detail {
-            Detail::Handler(handler) => handler.object().into_iter().for_each(|object| retain(unit, object)),
-            Detail::Name(symbol) => retain(unit, symbol),
-            _ => {}
+    let is_collection = kind_of(receiver) == Kinds::ARRAY || class_of(receiver) == gantry_cruby::core(Core::Range);
+    if has_block_argument && is_collection {
+        let handler = runtime::block_handler(frame.peek(0), frame.env().method_block());
+        if let seen @ (Handler::Iseq(_) | Handler::Proc { iseq: Some(_), .. }) = describe_handler(handler) {
+            is_new |= sample_detail(unit, Detail::Handler(seen), site.elements.get_or_insert_default());
         }
+    }
+    details.into_iter().flatten().fold(is_new, |is_new, detail| sample_detail(unit, detail, site) | is_new)
+}
+
+fn sample_detail(unit: &Unit, detail: Detail, site: &mut SiteProfile) -> bool {
+    let is_new = site.details.record(detail);
+    match detail {
+        _ if !is_new => {}
+        Detail::Handler(handler) => handler.object().into_iter().for_each(|object| retain(unit, object)),
+        Detail::Name(symbol) => retain(unit, symbol),
+        _ => {}
     }
     is_new
 }

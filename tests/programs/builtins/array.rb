@@ -22,3 +22,10 @@ FORMATS = operands("format", '"C*"; "nN"', <<~'VALUES')
   ""; "x"; "X"; "x*X*"; "x3X2c"; "C0"; "C9"; "v2V"; "s>l<q>"; "S*L*"; "Q*"; "n>"; "l!"; "N 2"; "U*"; "C\0"; "C#{"9" * 30}"; nil
 VALUES
 Table.check "a.pack(b)", operands("numbers", "[1, 2, 3]", "[]; [-1, 2**62 - 1, 256]; [1, 2**64, 3]; [1.5, nil]; [7] * 700"), FORMATS
+
+BOUNDS = operands("bound", "1; 2", "0; 3; 4; -1; -3; -4; nil; 1.5; 2**62 - 1; -(2**62)")
+Table.check "a[b..c] ;; a[b...c]", operands("list", "[3, 1, 2]", "[]"), BOUNDS, BOUNDS
+Table.check "a[b..] ;; a[..b] ;; a[...b] ;; a.take(b) ;; a.first(b)", ARRAYS, INDICES
+Table.check "a[1..] ;; a[0..-2] ;; a.any? ;; a[0, 1].map { nil }.any?", ARRAYS
+Table.check "a + b ;; a.zip(b) ;; a <=> b ;; a == b", ARRAYS, ARRAYS
+Table.check "Array.new(a) ;; Array.new(a, 1.5) ;; r = Array.new(a, []); r[0].equal?(r[-1])", INDICES

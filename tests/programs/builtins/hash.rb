@@ -9,7 +9,7 @@ VALUES
 Table.check <<~RUBY, HASHES
   a[:a] ;; a["a"] ;; a[1] ;; a[:absent] ;; a[:a] = 9 ;; a["b"] = 9; a.keys.last.frozen? ;; a[:a] += 1 ;; a[:n] ||= []
   a.fetch(:a) ;; a.fetch("a", 0) ;; a.key?(:a) ;; a.key?("a") ;; a.size ;; a.empty? ;; a.keys ;; a.values ;; a.dup ;; a.to_a
-  a.clear ;; a.merge(a: 0) ;; { z: 0, **a } ;; a == { a: 1 } ;; a.any? { |_, value| value == 1 } ;; a.map { |pair| pair }
+  a.clear ;; a.merge(a: 0) ;; a.merge!(a: 0, [1] => 2, "b" => 3) ;; a.update({}) ;; { z: 0, **a } ;; a == { a: 1 } ;; a.any? { |_, value| value == 1 } ;; a.map { |pair| pair }
   r = []; a.each { |key, value| r << key << value }; r ;; a.each_pair { a[:added] = 1 } ;; a.each_key { a.delete(it) }
   a.transform_values { [it] } ;; a.select { |key, _| key == :a } ;; x = a[:a]; a.delete(:a); [x, a[:a]]
 RUBY

@@ -17,3 +17,11 @@ Table.check <<~RUBY, STRINGS, INDICES
   a.getbyte(b) ;; a.setbyte(b, 321) ;; a.byteslice(b) ;; a.byteslice(b, 2) ;; a.byteslice(1, b) ;; a[b] ;; a[b, 2] ;; a[b..]
 RUBY
 Table.check "a << b ;; a.setbyte(0, b)", STRINGS, operands("byte", "65; 97", "0; 127; 128; 255; 256; -1; 0x110000; 2**64; nil")
+
+BOUNDS = operands("bound", "1; 2", "0; 5; 6; -1; -5; -6; nil")
+Table.check "a[b..c] ;; a[b...c]", operands("text", '"hello"', '""; "héllo"'), BOUNDS, BOUNDS
+Table.check <<~RUBY, STRINGS
+  a[1..] ;; a[..-2] ;; a.chars ;; a.chars.map(&:encoding) ;; String.new(a) ;; s = String.new(a); s << "!"; s ;; String(a).equal?(a)
+  s = String.new; s << a.to_s.b
+RUBY
+Table.check "a.chr", operands("code", "65; 97", "0; 127; 128; 255; 256; -1; 2**64")

@@ -113,7 +113,7 @@ impl Builder<'_> {
 
     pub(super) fn yield_to_method_block(&mut self, call: &Call) {
         let handler = self.method_block();
-        if let Some(name) = self.symbol_block(handler).filter(|_| matches!(self.scope().link, Link::Twin)) {
+        if let Some(name) = self.symbol_block(handler).filter(|_| self.is_in_twin()) {
             return self.yield_to_symbol(call, name);
         }
         let is_known = matches!(self.f[handler].op, Op::BlockHandler { .. });
@@ -177,17 +177,7 @@ impl Builder<'_> {
         if cases.is_incomplete {
             self.scope_mut().fallback = Some((SendFallback::BlockHandler, None));
         }
-        let test = |b: &mut Self, seen: &Handler| {
-            if *seen == Handler::Ifunc {
-                let tag = b.int(IntOp::And, handler, handler_tag::MASK as i64);
-                return (b.compare_word(Cond::Eq, tag, handler_tag::IFUNC as i64), Type::ANY);
-            }
-            let (code, is_lambda) =
-                (seen.object().expect("a Ruby block"), matches!(seen, Handler::Proc { lambda: true, .. }));
-            b.vm.embed(code);
-            let op = if matches!(seen, Handler::Iseq(_)) { Op::IsBlock(code) } else { Op::IsProc { code, is_lambda } };
-            (b.emit(op, &[handler]), Type::ANY)
-        };
+        let test = |b: &mut Self, &seen: &Handler| (b.is_handler(handler, seen), Type::ANY);
         self.split(handler, cases, (ExitReason::GuardBlock, Miss::Defers), test, |b, &seen| {
             if seen == Handler::Ifunc {
                 return b.yield_to_c(call, handler);
@@ -203,6 +193,40 @@ impl Builder<'_> {
             let invocation = b.block_invocation(seen.object().expect("a Ruby block"), receiver, env, flags);
             b.call_ruby(call, &Invocation { owner, ..invocation }, arity);
         });
+    }
+
+    fn is_handler(&mut self, handler: Val, seen: Handler) -> Val {
+        if seen == Handler::Ifunc {
+            let tag = self.int(IntOp::And, handler, handler_tag::MASK as i64);
+            return self.compare_word(Cond::Eq, tag, handler_tag::IFUNC as i64);
+        }
+        let (code, is_lambda) =
+            (seen.object().expect("a Ruby block"), matches!(seen, Handler::Proc { lambda: true, .. }));
+        self.vm.embed(code);
+        self.emit(
+            if matches!(seen, Handler::Iseq(_)) { Op::IsBlock(code) } else { Op::IsProc { code, is_lambda } },
+            &[handler],
+        )
+    }
+
+    /// The blocks that an iterator has been given as an argument, if they are few and `handler` is not known.
+    pub(super) fn passed_blocks(&self, handler: Val) -> Vec<Handler> {
+        let is_known = matches!(self.f[handler].op, Op::BlockHandler { .. } | Op::Word(_));
+        let yields = self.site_profile().and_then(|site| site.elements.as_deref());
+        let cases = yields
+            .filter(|_| !is_known && !self.is_in_twin())
+            .map(|yields| Cases::from_profile(&yields.details, as_handler));
+        cases.filter(|cases| !cases.is_incomplete).map_or(Vec::new(), |cases| cases.list)
+    }
+
+    /// Goes on only with one of `passed_blocks`, if there are any.
+    pub(super) fn expect_passed_block(&mut self, handler: Val) {
+        let tests: Vec<Val> =
+            self.passed_blocks(handler).into_iter().map(|seen| self.is_handler(handler, seen)).collect();
+        if !tests.is_empty() {
+            let is_expected = self.any_of(tests);
+            self.check(is_expected, true, ExitReason::GuardBlock);
+        }
     }
 
     fn yield_to_c(&mut self, call: &Call, handler: Val) {

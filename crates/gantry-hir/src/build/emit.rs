@@ -127,7 +127,7 @@ impl Builder<'_> {
     /// Whether the instruction has no profile, but exiting for `reason` would give it one.
     pub(super) fn lacks_samples(&self, reason: ExitReason) -> bool {
         let profile = &self.scope().profile;
-        !matches!(self.scope().link, super::Link::Twin)
+        !self.is_in_twin()
             && profile.site_index(self.insn().pc).is_some()
             && self.site_profile().is_none()
             && !self.has_failed(reason)

@@ -7,7 +7,7 @@ use super::frames::Invocation;
 use super::sends::Call;
 use super::{Builder, Flow, Link};
 use crate::*;
-use gantry_bytecode::{Iseq, IseqKind, Opcode};
+use gantry_bytecode::{Core, Iseq, IseqKind, Kinds, Opcode};
 use gantry_options::Pass;
 use gantry_stats::ExitReason;
 
@@ -31,7 +31,7 @@ const MAX_RECURSION: usize = 2;
 impl Builder<'_> {
     /// Whether the innermost scope is an inlined twin or core method, whose profile would mix all its callers.
     pub(super) fn is_in_shared_code(&self) -> bool {
-        matches!(self.scope().link, Link::Twin) || self.scope().iseq.is_core && self.scopes.len() > 1
+        self.is_in_twin() || self.scope().iseq.is_core && self.scopes.len() > 1
     }
 
     fn site_weight(&self) -> f32 {
@@ -140,7 +140,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn wants_twin(&self, call: &Call) -> bool {
-        (self.handler_weight(call.block).is_some() || self.can_yield_to_symbol(call)) && self.has_room_for_twin()
+        let is_walked = self.ty(call.receiver).is(Kinds::ARRAY) || call.class() == Some(self.vm.core(Core::Range));
+        let is_passed = is_walked && (self.can_yield_to_symbol(call) || !self.passed_blocks(call.block).is_empty());
+        (self.handler_weight(call.block).is_some() || is_passed) && self.has_room_for_twin()
     }
 
     pub(super) fn has_room_for_twin(&self) -> bool {

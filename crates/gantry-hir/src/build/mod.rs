@@ -164,6 +164,10 @@ impl Builder<'_> {
         &self.scope().iseq.insns[self.scope().insn]
     }
 
+    fn is_in_twin(&self) -> bool {
+        matches!(self.scope().link, Link::Twin)
+    }
+
     /// The innermost scope that is not a twin's.
     fn responsible_scope(&self) -> &Scope {
         self.scopes.iter().rfind(|scope| !matches!(scope.link, Link::Twin)).expect("the outermost scope is no twin")
@@ -178,8 +182,8 @@ impl Builder<'_> {
         self.responsible_scope().profile.failures_at(self.site().pc)
     }
 
-    /// A twin has no profile of its own. A send in it is much like the one that it serves, which also knows what a
-    /// Symbol as the block is sent to.
+    /// A twin has no profile of its own. A send in it is much like the one that it serves, which also knows about
+    /// its yields if the block is an argument.
     fn site_profile(&self) -> Option<&gantry_bytecode::SiteProfile> {
         let profile = self.responsible_scope().profile.site(self.site().pc)?;
         match (self.scope().link, self.insn().opcode) {

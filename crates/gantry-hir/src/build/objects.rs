@@ -77,12 +77,13 @@ impl Builder<'_> {
     /// The VM does not profile this instruction, so bounds of unknown type are taken for fixnums until that fails.
     pub(super) fn new_range(&mut self, excludes_end: bool) {
         let bounds = [self.peek(1), self.peek(0)];
-        if bounds.iter().any(|&bound| !self.ty(bound).kinds.contains(Kinds::FIXNUM))
+        let closed: Vec<Val> = bounds.into_iter().filter(|&bound| !self.ty(bound).is(Kinds::NIL)).collect();
+        if closed.iter().any(|&bound| !self.ty(bound).kinds.contains(Kinds::FIXNUM))
             || self.has_failed(ExitReason::GuardType)
         {
             return self.defer();
         }
-        bounds.iter().for_each(|&bound| self.expect_kinds(bound, Kinds::FIXNUM));
+        closed.iter().for_each(|&bound| self.expect_kinds(bound, Kinds::FIXNUM));
         let range = self.allocate(Op::NewRange { excludes_end }, &bounds);
         self.finish(2, &[range]);
     }

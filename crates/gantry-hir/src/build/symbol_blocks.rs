@@ -1,7 +1,7 @@
 //! Iterators whose block is a Symbol, as in `map(&:name)`. The twin's `yield` becomes a send to the element.
 
+use super::Builder;
 use super::sends::Call;
-use super::{Builder, Link};
 use crate::Val;
 use gantry_bytecode::{CallFlags, Id, Value, Visibility};
 use gantry_stats::YieldHandler;
@@ -30,8 +30,7 @@ impl Builder<'_> {
         } else {
             !is_among(USING_CALLER, name)
         };
-        let is_profiled =
-            !matches!(self.scope().link, Link::Twin) && self.site_profile().is_some_and(|site| site.elements.is_some());
+        let is_profiled = !self.is_in_twin() && self.site_profile().is_some_and(|site| site.elements.is_some());
         // C lets a protected method through if the collection has it too, and `yield` does not.
         is_profiled && ignores_caller && self.vm.find_method(class, name, None).visibility != Visibility::Protected
     }

@@ -157,6 +157,7 @@ impl Builder<'_> {
         let mut waiting: Vec<Invocation> = methods.iter().zip(1..).map(invocation).collect::<Option<_>>()?;
         let twin = waiting.pop()?;
         let flow = Flow::new(self.vm, &twin.iseq, 0)?;
+        self.expect_passed_block(call.block);
         // Tracing must blame the caller for a result that the twin makes.
         if self.ty(call.receiver).is(Kinds::HASH)
             || twin.iseq.insns.iter().any(|insn| self.is_primitive(insn, "__new_array"))
@@ -243,6 +244,10 @@ impl Builder<'_> {
             ("__sum_add", _) => {
                 let added = self.helper(Helper::SumAdd, args);
                 self.defer_if_declined(added, Kinds::ANY)
+            }
+            ("__group", _) => {
+                let group = self.helper(Helper::GroupAdd, args);
+                self.defer_if_declined(group, Kinds::ARRAY)
             }
             ("__bytesize", &[text]) => self.tagged_length(Container::String, text),
             ("__byte", &[i]) => {

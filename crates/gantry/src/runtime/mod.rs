@@ -1,9 +1,10 @@
 //! The functions that compiled code calls.
 
+mod arrays;
 pub mod audit;
-pub mod collections;
 mod dispatch;
 mod frames;
+pub mod hashes;
 mod instructions;
 mod memory;
 pub mod method_cache;
@@ -14,7 +15,7 @@ pub mod strings;
 pub mod sum;
 
 pub use dispatch::DispatchSite;
-pub use frames::block_proxy;
+pub use frames::{block_handler, block_proxy};
 pub use memory::cold_functions;
 
 use gantry_bytecode::Value;
@@ -25,6 +26,16 @@ use gantry_hir::Helper;
 fn buffer<'a>(values: *const Value, length: usize) -> &'a [Value] {
     // SAFETY: compiled code passes an `Op::Buffer` of that length, which lasts until the helper returns.
     unsafe { std::slice::from_raw_parts(values, length) }
+}
+
+/// The start and count that a Range with these parts selects, if they are fixnums or nil and it starts inside.
+#[inline]
+fn resolve_range(length: usize, [first, end, excludes_end]: [Value; 3]) -> Option<(i64, i64)> {
+    let length = length as i64;
+    let absolute = |bound: Value| bound.as_fixnum().map(|index| if index < 0 { index + length } else { index });
+    let start = if first == Value::NIL { 0 } else { absolute(first)? };
+    let end = if end == Value::NIL { length } else { absolute(end)? + i64::from(!excludes_end.is_truthy()) };
+    (0..=length).contains(&start).then(|| (start, end.clamp(start, length) - start))
 }
 
 fn own_function(helper: Helper) -> Option<*const ()> {
@@ -45,28 +56,40 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::GlobalGet => objects::get_global as _,
         Helper::GlobalSet => objects::set_global as _,
         Helper::Duplicate => objects::duplicate as _,
-        Helper::ArrayWithCapacity => collections::array_with_capacity as _,
-        Helper::ArrayCopy => collections::array_copy as _,
-        Helper::ArrayPush => collections::array_push as _,
-        Helper::ArrayStore => collections::array_store as _,
-        Helper::ArrayIncludes => collections::array_includes as _,
-        Helper::ArraysEqual => collections::arrays_equal as _,
-        Helper::TupleCode => collections::tuple_code as _,
-        Helper::HashEntries => collections::hash_entries as _,
-        Helper::HashDeletePlace => collections::hash_delete_place as _,
-        Helper::HashSetPlace => collections::hash_set_place as _,
-        Helper::HashNew => collections::hash_new as _,
-        Helper::HashLookup => collections::hash_lookup as _,
-        Helper::HashStore => collections::hash_store as _,
-        Helper::HashDelete => collections::hash_delete as _,
-        Helper::HashWithout => collections::hash_without as _,
-        Helper::HashMerge => collections::hash_merge as _,
-        Helper::HashMark => collections::hash_mark as _,
-        Helper::HashBeginIteration => collections::hash_begin_iteration as _,
-        Helper::HashEndIteration => collections::hash_end_iteration as _,
-        Helper::HashNextPlace => collections::hash_next_place as _,
-        Helper::HashEntryPart => collections::hash_entry_part as _,
-        Helper::SetIncludes => collections::set_includes as _,
+        Helper::ArrayWithCapacity => arrays::array_with_capacity as _,
+        Helper::ArrayCopy => arrays::array_copy as _,
+        Helper::ArrayPush => arrays::array_push as _,
+        Helper::ArrayStore => arrays::array_store as _,
+        Helper::ArrayIncludes => arrays::array_includes as _,
+        Helper::ArraysEqual => arrays::arrays_equal as _,
+        Helper::ArrayCompare => arrays::compare_arrays as _,
+        Helper::ArrayHasTruthy => arrays::array_has_truthy as _,
+        Helper::ArrayRange => arrays::array_range as _,
+        Helper::ArrayFilled => arrays::array_filled as _,
+        Helper::ArrayZip => arrays::zip_arrays as _,
+        Helper::HashUpdate => hashes::hash_update as _,
+        Helper::GroupAdd => hashes::add_to_group as _,
+        Helper::SetAdd => hashes::set_add as _,
+        Helper::StringRange => strings::range as _,
+        Helper::StringCharacters => strings::characters as _,
+        Helper::StringEmpty => strings::empty as _,
+        Helper::FixnumToCharacter => strings::from_code as _,
+        Helper::TupleCode => hashes::tuple_code as _,
+        Helper::HashEntries => hashes::hash_entries as _,
+        Helper::HashDeletePlace => hashes::hash_delete_place as _,
+        Helper::HashSetPlace => hashes::hash_set_place as _,
+        Helper::HashNew => hashes::hash_new as _,
+        Helper::HashLookup => hashes::hash_lookup as _,
+        Helper::HashStore => hashes::hash_store as _,
+        Helper::HashDelete => hashes::hash_delete as _,
+        Helper::HashWithout => hashes::hash_without as _,
+        Helper::HashMerge => hashes::hash_merge as _,
+        Helper::HashMark => hashes::hash_mark as _,
+        Helper::HashBeginIteration => hashes::hash_begin_iteration as _,
+        Helper::HashEndIteration => hashes::hash_end_iteration as _,
+        Helper::HashNextPlace => hashes::hash_next_place as _,
+        Helper::HashEntryPart => hashes::hash_entry_part as _,
+        Helper::SetIncludes => hashes::set_includes as _,
         Helper::StringLiteral => strings::copy as _,
         Helper::StringJoin => strings::join as _,
         Helper::StringEqual => strings::equal as _,

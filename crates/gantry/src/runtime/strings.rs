@@ -1,6 +1,6 @@
 //! String operations that raise nothing. `UNDEF` means that they declined and did nothing.
 
-use super::buffer;
+use super::{buffer, resolve_range};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{api, ascii_bytes, bytes, change_ascii, concatenate, copy_bytes, elements, kind_of};
 
@@ -49,6 +49,30 @@ fn byte_range(string: Value, start: Value, count: Value) -> Option<Value> {
 pub extern "C" fn slice(string: Value, start: Value, count: Value, may_be_empty: i32) -> Value {
     let copy = ascii_bytes(string).and_then(|_| byte_range(string, start, count));
     copy.unwrap_or_else(|| api::rb_str_substr_two_fixnums(string, start, count, may_be_empty))
+}
+
+pub extern "C" fn range(string: Value, first: Value, end: Value, excludes_end: Value) -> Value {
+    let range = ascii_bytes(string).and_then(|text| resolve_range(text.len(), [first, end, excludes_end]));
+    range.map_or(Value::UNDEF, |(start, count)| slice(string, Value::fixnum(start), Value::fixnum(count), 1))
+}
+
+pub extern "C" fn characters(string: Value) -> Value {
+    let Some(length) = ascii_bytes(string).map(<[u8]>::len) else { return Value::UNDEF };
+    (0..length as i64).fold(gantry_cruby::array_with_capacity(length), |all, offset| {
+        gantry_cruby::push(all, character(string, Value::fixnum(offset)))
+    })
+}
+
+pub extern "C" fn empty() -> Value {
+    gantry_cruby::binary_string(&[])
+}
+
+pub extern "C" fn from_code(code: Value) -> Value {
+    match code.as_fixnum().and_then(|code| u8::try_from(code).ok()) {
+        Some(byte) if byte.is_ascii() => gantry_cruby::ascii_string(&[byte]),
+        Some(byte) => gantry_cruby::binary_string(&[byte]),
+        None => Value::UNDEF,
+    }
 }
 
 pub extern "C" fn byte_slice(string: Value, start: Value, count: Value) -> Value {

@@ -38,7 +38,7 @@ fn is_number(value: Value) -> bool {
 
 #[inline]
 fn compensate(state: Value, number: f64) {
-    let [total, error] = [TOTAL, ERROR].map(|part| float_value(elements(state)[part]));
+    let (total, error) = (float_value(elements(state)[TOTAL]), float_value(elements(state)[ERROR]));
     let sum = total + number;
     if total.is_finite() && number.is_finite() {
         let lost = if total.abs() >= number.abs() { (total - sum) + number } else { (number - sum) + total };

@@ -1,6 +1,6 @@
 //! The primitives of the twins as the interpreter calls them, and as compiled code does where it has no fast path.
 
-use crate::runtime::{collections, strings, sum};
+use crate::runtime::{hashes, strings, sum};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{Context, api, bytes, elements, intern, kind_of, push};
 use std::ffi::c_char;
@@ -61,7 +61,7 @@ fn item(items: Value, index: Value) -> Value {
     match kind_of(items) {
         Kinds::NIL => index,
         Kinds::HASH => {
-            gantry_cruby::new_array(&[0, 1].map(|part| collections::hash_entry_part(items, index, Value::fixnum(part))))
+            gantry_cruby::new_array(&[0, 1].map(|part| hashes::hash_entry_part(items, index, Value::fixnum(part))))
         }
         _ => elements(items).get(number(index) as usize).copied().unwrap_or(Value::NIL),
     }
@@ -77,7 +77,7 @@ primitives! {
     __length(_, items) { Value::fixnum(length(items)) }
     __has(_, items, i, last) { Value::boolean(has(items, number(i), last)) }
     __after(_, items, i) {
-        if kind_of(items) == Kinds::HASH { collections::hash_next_place(items, i) } else { Value::fixnum(number(i) + 1) }
+        if kind_of(items) == Kinds::HASH { hashes::hash_next_place(items, i) } else { Value::fixnum(number(i) + 1) }
     }
     __item(_, items, i) { item(items, i) }
     __item_or_nil(_, items, i) { item(items, i) }
@@ -102,9 +102,9 @@ primitives! {
     __bytesize(_, text) { Value::fixnum(bytes(text).len() as i64) }
     __byte(text, i) { Value::fixnum(bytes(text)[number(i) as usize].into()) }
     __character(_, text, i) { strings::character(text, i) }
-    __begin_iteration(hash) { collections::hash_begin_iteration(hash) }
-    __end_iteration(hash, has_begun) { collections::hash_end_iteration(hash, has_begun) }
-    __entry_part(_, hash, place, part) { collections::hash_entry_part(hash, place, part) }
-    __delete_place(_, hash, place) { collections::hash_delete_place(hash, place) }
-    __set_place(_, hash, place, value) { collections::hash_set_place(hash, place, value) }
+    __begin_iteration(hash) { hashes::hash_begin_iteration(hash) }
+    __end_iteration(hash, has_begun) { hashes::hash_end_iteration(hash, has_begun) }
+    __entry_part(_, hash, place, part) { hashes::hash_entry_part(hash, place, part) }
+    __delete_place(_, hash, place) { hashes::hash_delete_place(hash, place) }
+    __set_place(_, hash, place, value) { hashes::hash_set_place(hash, place, value) }
 }

@@ -11,7 +11,8 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#length Array#size", ARRAY, |b, call, _| b.length(Container::Array, call)),
     builtin("Array#empty?", ARRAY, |b, call, _| b.is_empty(Container::Array, call)),
     builtin("Array#[] Array#slice", ARRAY, |b, call, args| match args.len() {
-        1 => b.index_argument(call, 0).map(|index| b.element(call.receiver, index)),
+        1 => (b.index_argument(call, 0).map(|index| b.element(call.receiver, index)))
+            .or_else(|| b.select_range(call, Helper::ArrayRange, ARRAY)),
         2 => {
             let (start, count) = (b.index_argument(call, 0)?, b.index_argument(call, 1)?);
             let is_from_end = b.compare_word(Cond::Lt, start, 0);
@@ -24,7 +25,15 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#at", ARRAY, |b, call, args| {
         (args.len() == 1).then(|| b.index_argument(call, 0))?.map(|index| b.element(call.receiver, index))
     }),
-    builtin("Array#first", ARRAY, |b, call, _| b.end_element(call, 0)),
+    builtin("Array#first", ARRAY, |b, call, _| b.end_element(call, 0).or_else(|| b.take(call))),
+    builtin("Array#take", ARRAY, |b, call, _| b.take(call)),
+    builtin("Array#+", ARRAY, |b, call, _| b.combine(call, Helper::ArrayPlus)),
+    builtin("Array#zip", ARRAY, |b, call, _| b.combine(call, Helper::ArrayZip)),
+    builtin("Array#<=>", ARRAY, |b, call, _| {
+        let other = b.has_builtin(b.vm.core(Core::Integer), "Integer#<=>").then(|| b.array_operand(call))??;
+        let order = b.helper(Helper::ArrayCompare, &[call.receiver, other]);
+        Some(b.defer_if_declined(order, Kinds::FIXNUM))
+    }),
     builtin("Array#last", ARRAY, |b, call, _| b.end_element(call, -1)),
     builtin("Array#[]=", ARRAY, |b, call, args| {
         let &[_, value] = args else { return None };
@@ -38,8 +47,8 @@ pub(super) const ALL: &[Builtin] = &[
             Some(call.receiver)
         })
     }),
-    builtin("Array#concat", ARRAY, |b, call, args| {
-        let more = (args.len() == 1).then(|| b.argument(call, 0, ARRAY))??;
+    builtin("Array#concat", ARRAY, |b, call, _| {
+        let more = b.array_operand(call)?;
         b.expect_no_array_flags(call.receiver, flag::FROZEN);
         b.helper(Helper::ArrayConcat, &[call.receiver, more]);
         Some(call.receiver)
@@ -57,10 +66,10 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#freeze", ARRAY, |b, call, _| b.leaf(call, ARRAY, true).map(|_| call.receiver)),
     builtin("Array#pop", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayPop)),
     builtin("Array#shift", ARRAY, |b, call, _| b.remove_element(call, Helper::ArrayShift)),
-    builtin("Array#==", ARRAY, |b, call, args| {
+    builtin("Array#==", ARRAY, |b, call, _| {
         let is_intact = b.has_builtin(b.vm.core(Core::Integer), "Integer#==")
             && b.has_builtin(b.vm.core(Core::Symbol), "Symbol#==");
-        let other = (args.len() == 1 && is_intact).then(|| b.argument(call, 0, ARRAY))??;
+        let other = is_intact.then(|| b.array_operand(call))??;
         let answer = b.helper(Helper::ArraysEqual, &[call.receiver, other]);
         Some(b.defer_if_declined(answer, Kinds::BOOLEAN))
     }),
@@ -75,6 +84,22 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
+    fn array_operand(&mut self, call: &Call) -> Option<Val> {
+        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, ARRAY))?
+    }
+
+    fn combine(&mut self, call: &Call, helper: Helper) -> Option<Val> {
+        self.array_operand(call).map(|other| self.allocate_with(helper, &[call.receiver, other], Core::Array))
+    }
+
+    fn take(&mut self, call: &Call) -> Option<Val> {
+        let count = (call.arguments.positional.len() == 1).then(|| self.index_argument(call, 0))??;
+        let (is_negative, start) = (self.compare_word(Cond::Lt, count, 0), self.word(0));
+        self.check(is_negative, false, ExitReason::Operand);
+        let part = self.allocate_with(Helper::ArraySlice, &[call.receiver, start, count], Core::Array);
+        Some(self.emit(Op::Refine(Type::of(ARRAY)), &[part]))
+    }
+
     pub(super) fn expect_no_array_flags(&mut self, array: Val, flags: i64) {
         let has_flags = self.has_flags(array, Field::Flags(Container::Array), flags);
         self.check(has_flags, false, ExitReason::Operand);

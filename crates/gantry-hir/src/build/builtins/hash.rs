@@ -56,6 +56,12 @@ pub(super) const ALL: &[Builtin] = &[
         let merged = b.allocate_with(Helper::HashMerge, &[call.receiver, other], Core::Hash);
         Some(b.expect_result(merged, HASH))
     }),
+    builtin("Hash#merge! Hash#update", HASH, |b, call, args| {
+        let other = (args.len() == 1).then(|| b.argument(call, 0, HASH))??;
+        let updated = b.helper(Helper::HashUpdate, &[call.receiver, other]);
+        b.defer_if_declined(updated, HASH);
+        Some(call.receiver)
+    }),
     builtin("Hash#keys Hash#values", HASH, |b, call, _| b.leaf(call, Kinds::ARRAY, false)),
     builtin("Hash#freeze", HASH, |b, call, _| b.leaf(call, HASH, true).map(|_| call.receiver)),
     builtin("Hash#to_h", HASH, |b, call, _| b.plain_receiver(call, Core::Hash)),
@@ -66,9 +72,18 @@ pub(super) const ALL: &[Builtin] = &[
         let found = b.expect_keyed_result(call, found);
         Some(b.emit(Op::Refine(Type::of(Kinds::BOOLEAN)), &[found]))
     }),
+    builtin("Set#add Set#<<", Kinds::OTHER, |b, call, _| b.add_to_set(call).map(|_| call.receiver)),
+    builtin("Set#add?", Kinds::OTHER, |b, call, _| b.add_to_set(call)),
 ];
 
 impl Builder<'_> {
+    fn add_to_set(&mut self, call: &Call) -> Option<Val> {
+        let &[key] = &call.arguments.positional[..] else { return None };
+        let code = self.argument_hash(call, key);
+        let added = self.helper(Helper::SetAdd, &[call.receiver, key, code]);
+        Some(self.defer_if_declined(added, Kinds::OTHER | Kinds::NIL))
+    }
+
     /// The first argument, if it is a constant Symbol, and the pairs of a Hash that nothing has used yet.
     fn fresh_access(&self, call: &Call) -> Option<(Value, Vec<(Value, Val)>)> {
         let key = *call.arguments.positional.first().filter(|&&key| self.ty(key).is(Kinds::SYMBOL))?;

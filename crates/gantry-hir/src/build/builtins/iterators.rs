@@ -35,7 +35,12 @@ pub(super) const ALL: &[Builtin] = &[
     own!("Array#map Array#collect", "map"),
     own!("Array#select Array#filter", "select_in_array"),
     own!("Array#reject", "reject"),
-    own!("Array#any?", "any?"),
+    iterator("Array#any?", ARRAY, |b, call, args| {
+        if args.is_empty() && b.f.as_integer(call.block) == Some(0) {
+            return Some(b.helper(Helper::ArrayHasTruthy, &[call.receiver]));
+        }
+        b.walk_array(call).and_then(|walk| b.walk(call, walk, "any?", &[]))
+    }),
     own!("Array#all?", "all?"),
     own!("Array#none?", "none?"),
     own!("Array#count", "count"),
@@ -56,10 +61,16 @@ pub(super) const ALL: &[Builtin] = &[
     iterator("Array.new", Kinds::MODULE, |b, call, args| {
         let class = b.f.as_const(call.receiver).filter(|&class| class == b.vm.core(Core::Array))?;
         let initialize = b.vm.find_method(class, b.vm.intern("initialize"), None);
-        let applies = b.is_builtin(initialize, "Array#initialize") && args.len() == 1 && b.wants_twin(call);
+        let is_filled = args.len() <= 2 && b.f.as_integer(call.block) == Some(0);
+        let applies =
+            b.is_builtin(initialize, "Array#initialize") && (is_filled || args.len() == 1 && b.wants_twin(call));
         let size = applies.then(|| b.index_argument(call, 0))??;
         let is_modest = b.compare_word(Cond::Below, size, MAX_RESERVED_ELEMENTS);
         let size = b.check_value(is_modest, true, ExitReason::Operand, size, Type::WORD);
+        if is_filled {
+            let element = args.get(1).copied().unwrap_or_else(|| b.nil());
+            return Some(b.allocate_with(Helper::ArrayFilled, &[size, element], Core::Array));
+        }
         let array = b.allocate_with(Helper::ArrayWithCapacity, &[size], Core::Array);
         let walk = b.over_count(args[0], vec![initialize]);
         b.walk(&Call { receiver: array, ..call.clone() }, walk, "generate", &[])

@@ -40,6 +40,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Kernel#freeze", Kinds::OBJECT, |b, call, _| b.leaf(call, ANY, true).map(|_| call.receiver)),
     builtin("Kernel#dup", ANY, |b, call, args| args.is_empty().then(|| b.duplicate(call))?),
     builtin("Kernel#Array", ANY, |b, call, args| (args.len() == 1).then(|| b.argument(call, 0, Kinds::ARRAY))?),
+    builtin("Kernel#String", ANY, |b, call, args| (args.len() == 1).then(|| b.argument(call, 0, Kinds::STRING))?),
     builtin("Module#name", Kinds::MODULE, |b, call, _| b.leaf(call, Kinds::STRING | Kinds::NIL, false)),
     builtin("Kernel#is_a? Kernel#kind_of?", ANY, |b, call, args| {
         let module = (args.len() == 1).then(|| b.argument(call, 0, Kinds::MODULE))??;
@@ -213,6 +214,15 @@ impl Builder<'_> {
             }
             _ => self.emit(Op::Load(Field::RangePart(part)), &[range]),
         }
+    }
+
+    /// Indexes the receiver with the only argument, if that is known to be a Range.
+    pub(super) fn select_range(&mut self, call: &Call, helper: Helper, kinds: Kinds) -> Option<Val> {
+        let &[range] = &call.arguments.positional[..] else { return None };
+        (self.certain_class(range)? == self.vm.core(Core::Range)).then(|| self.before_allocating())?;
+        let [first, end, excludes_end] = [0, 1, 2].map(|part| self.range_part(range, part));
+        let part = self.helper(helper, &[call.receiver, first, end, excludes_end]);
+        Some(self.defer_if_declined(part, kinds))
     }
 
     /// The first and last member of a Range of fixnums.

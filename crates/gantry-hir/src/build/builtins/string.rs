@@ -63,7 +63,9 @@ pub(super) const ALL: &[Builtin] = &[
         Some(args[1])
     }),
     builtin("String#[] String#slice", STRING, |b, call, args| {
-        let start = b.argument(call, 0, Kinds::FIXNUM)?;
+        let Some(start) = b.argument(call, 0, Kinds::FIXNUM) else {
+            return b.select_range(call, Helper::StringRange, STRING);
+        };
         let count = match args.len() {
             1 => b.fixnum(1),
             2 => b.argument(call, 1, Kinds::FIXNUM)?,
@@ -79,6 +81,20 @@ pub(super) const ALL: &[Builtin] = &[
         b.before_allocating();
         Some(b.helper(Helper::StringByteSlice, &[call.receiver, start, count]))
     }),
+    builtin("String#chars", STRING, |b, call, args| {
+        let all = args.is_empty().then(|| b.allocate_with(Helper::StringCharacters, &[call.receiver], Core::Array))?;
+        Some(b.defer_if_declined(all, Kinds::ARRAY))
+    }),
+    builtin("String.new", Kinds::MODULE, |b, call, args| {
+        let class = b.f.as_const(call.receiver).filter(|&class| class == b.vm.core(Core::String))?;
+        b.has_builtin(class, "String#initialize").then_some(())?;
+        if args.is_empty() {
+            return Some(b.allocate_with(Helper::StringEmpty, &[], Core::String));
+        }
+        let args = [b.string_operand(call)?, b.word(0)];
+        Some(b.allocate_with(Helper::StringLiteral, &args, Core::String))
+    }),
+    builtin("Integer#chr", Kinds::FIXNUM, |b, call, _| b.transform(call, Helper::FixnumToCharacter)),
     builtin("String#ord", STRING, |b, call, args| {
         let code = args.is_empty().then(|| b.helper(Helper::StringOrd, &[call.receiver]))?;
         Some(b.expect_result(code, Kinds::FIXNUM))

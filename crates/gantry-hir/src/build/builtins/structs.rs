@@ -5,6 +5,7 @@ use crate::build::ivars::Access;
 use crate::build::keywords::Keywords;
 use crate::*;
 use gantry_bytecode::{Kinds, StructLayout, Value};
+use std::collections::BTreeSet;
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin {
@@ -31,9 +32,49 @@ pub(super) const ALL: &[Builtin] = &[
             Some(b.allocate(Op::NewStruct { class, flags: layout.flags }, &words))
         })
     },
+    Builtin {
+        takes_keywords: true,
+        ..builtin("Data#with", Kinds::OTHER, |b, call, args| {
+            let class = call.class().filter(|&class| args.is_empty() && b.has_builtin(class, "Data#initialize"))?;
+            let (layout, Keywords::Named(named)) = (b.vm.struct_layout(class)?, &call.arguments.keywords) else {
+                return None;
+            };
+            let changes: Vec<_> =
+                named.iter().map(|&(name, value)| layout.position(name).zip(Some(value))).collect::<Option<_>>()?;
+            let mut members = (!changes.is_empty()).then(|| b.read_members(call.receiver, &layout))?;
+            changes.into_iter().for_each(|(index, value)| members[index] = value);
+            let words = b.struct_words(&layout, members);
+            Some(b.allocate(Op::NewStruct { class, flags: layout.flags }, &words))
+        })
+    },
+    builtin("Struct#to_a Struct#values Struct#deconstruct Data#deconstruct", Kinds::OTHER, |b, call, args| {
+        let layout = args.is_empty().then(|| b.vm.struct_layout(call.class()?))??;
+        let members = b.read_members(call.receiver, &layout);
+        Some(b.new_array(&members))
+    }),
+    builtin("Struct#deconstruct_keys Data#deconstruct_keys", Kinds::OTHER, |b, call, args| {
+        let (layout, &[keys]) = (b.vm.struct_layout(call.class()?)?, args) else { return None };
+        let names: Vec<Value> =
+            b.fresh_elements(keys)?.into_iter().map(|key| b.f.as_const(key)).collect::<Option<_>>()?;
+        let indices: Vec<usize> = names.iter().map(|&name| layout.position(name)).collect::<Option<_>>()?;
+        (BTreeSet::from_iter(&indices).len() == indices.len()).then_some(())?;
+        let read = |(name, index)| (name, b.access_member(call.receiver, index as u32, Access::Read));
+        let pairs: Vec<_> = names.into_iter().zip(indices).map(read).collect();
+        Some(b.allocate_hash(&pairs, false))
+    }),
+    builtin("Struct#[]", Kinds::OTHER, |b, call, args| {
+        let (layout, &[key]) = (b.vm.struct_layout(call.class()?)?, args) else { return None };
+        let key = b.f.as_const(key)?;
+        let index = key.as_fixnum().map_or(layout.position(key), |index| index.try_into().ok())?;
+        (index < layout.members.len()).then(|| b.access_member(call.receiver, index as u32, Access::Read))
+    }),
 ];
 
 impl Builder<'_> {
+    fn read_members(&mut self, object: Val, layout: &StructLayout) -> Vec<Val> {
+        (0..layout.members.len() as u32).map(|index| self.access_member(object, index, Access::Read)).collect()
+    }
+
     /// The words of an instance with these members, and nil for the others.
     fn struct_words(&mut self, layout: &StructLayout, mut members: Vec<Val>) -> Vec<Val> {
         members.resize(layout.members.len(), self.nil());
@@ -52,7 +93,7 @@ impl Builder<'_> {
         let mut words = (positional.is_empty() && layout.takes_keywords != Some(false))
             .then(|| self.struct_words(layout, Vec::new()))?;
         for &(name, value) in named {
-            words[layout.members.iter().position(|&member| member == name)?] = value;
+            words[layout.position(name)?] = value;
         }
         Some(words)
     }

@@ -1,64 +1,9 @@
-//! Array, Hash and Set operations that run no Ruby code. `UNDEF` means that they declined and did nothing.
+//! Hash and Set operations that run no Ruby code. `UNDEF` means that they declined and did nothing.
 
 use super::buffer;
-use gantry_bytecode::{Core, Kinds, Value};
-use gantry_cruby::{
-    FROZEN, Lookup, api, class_of, copy_hash, core, delete_entry, elements, find_entry, flags, kind_of, next_entry,
-    store_entry, strings_are_equal,
-};
+use gantry_bytecode::{Kinds, Value};
+use gantry_cruby::{FROZEN, Lookup, api, copy_hash, delete_entry, find_entry, flags, kind_of, next_entry, store_entry};
 use gantry_hir::Helper;
-
-/// How far past the end a store may go before it is left to the VM, which may run out of memory.
-const MAX_GAP: i64 = 1 << 16;
-
-pub extern "C" fn array_with_capacity(capacity: usize) -> Value {
-    gantry_cruby::array_with_capacity(capacity)
-}
-
-pub extern "C" fn array_copy(array: Value) -> Value {
-    gantry_cruby::copy_array(array)
-}
-
-pub extern "C" fn array_push(array: Value, element: Value) -> Value {
-    gantry_cruby::push(array, element)
-}
-
-pub extern "C" fn array_store(array: Value, index: i64, element: Value) -> Value {
-    let length = elements(array).len() as i64;
-    if flags(array) & FROZEN != 0 || !(-length..length + MAX_GAP).contains(&index) {
-        return Value::UNDEF;
-    }
-    if index == length {
-        gantry_cruby::push(array, element);
-    } else {
-        api::rb_ary_store(array, index, element);
-    }
-    element
-}
-
-pub extern "C" fn array_includes(array: Value, wanted: Value) -> Value {
-    let is_text = |value: Value| class_of(value) == core(Core::String);
-    let is_same_text = |element: Value| is_text(element) && strings_are_equal(element, wanted);
-    let is_number_or_name = |value: Value| kind_of(value).within(Kinds::FIXNUM | Kinds::SYMBOL);
-    let is_comparable: &dyn Fn(Value) -> bool = if is_text(wanted) { &is_text } else { &is_number_or_name };
-    let ends_search = |&&element: &&Value| element == wanted || !is_comparable(element) || is_same_text(element);
-    match is_comparable(wanted).then(|| elements(array).iter().find(ends_search)) {
-        Some(Some(&element)) if is_comparable(element) => Value::TRUE,
-        Some(None) => Value::FALSE,
-        _ => Value::UNDEF,
-    }
-}
-
-/// For two Arrays, if no pair of elements needs more than the core library's `Integer#==` or `Symbol#==`.
-pub extern "C" fn arrays_equal(a: Value, b: Value) -> Value {
-    let (a, b) = (elements(a), elements(b));
-    let are_both = |kinds, x, y| kind_of(x).within(kinds) && kind_of(y).within(kinds);
-    match (a.len() == b.len()).then(|| a.iter().zip(b).find(|(x, y)| x != y)) {
-        Some(None) => Value::TRUE,
-        Some(Some((&x, &y))) if !are_both(Kinds::FIXNUM, x, y) && !are_both(Kinds::SYMBOL, x, y) => Value::UNDEF,
-        _ => Value::FALSE,
-    }
-}
 
 pub extern "C" fn hash_new(length: usize, pairs: *const Value) -> Value {
     gantry_cruby::new_hash(buffer(pairs, length))
@@ -78,14 +23,25 @@ pub extern "C" fn hash_without(hash: Value, length: usize, keys: *const Value) -
 }
 
 pub extern "C" fn hash_merge(hash: Value, other: Value) -> Value {
-    let (merged, mut place) = (copy_hash(hash), 0);
+    hash_update(copy_hash(hash), other)
+}
+
+/// May decline halfway, as storing the same entries again changes nothing.
+pub extern "C" fn hash_update(hash: Value, other: Value) -> Value {
+    let mut place = 0;
     while let Some((found, [key, value])) = next_entry(other, place) {
-        if store_entry(merged, key, 0, value).is_none() {
+        if store_entry(hash, key, 0, value).is_none() {
             return Value::UNDEF;
         }
         place = found + 1;
     }
-    merged
+    if flags(hash) & FROZEN == 0 { hash } else { Value::UNDEF }
+}
+
+/// For `group_by`, once `key` has its Array.
+pub extern "C" fn add_to_group(groups: Value, key: Value, element: Value) -> Value {
+    let group = hash_lookup(groups, key, 0);
+    if group.is_heap() && kind_of(group) == Kinds::ARRAY { gantry_cruby::push(group, element) } else { Value::UNDEF }
 }
 
 pub extern "C" fn tuple_code(key: Value) -> u64 {
@@ -150,6 +106,11 @@ pub extern "C" fn hash_entry_part(hash: Value, place: Value, part: Value) -> Val
     entry.map_or(Value::NIL, |(_, pair)| pair[usize::from(part != Value::fixnum(0))])
 }
 
-pub extern "C" fn set_includes(set: Value, key: Value, code: u64) -> Value {
-    gantry_cruby::set_contains(set, key, code).map_or(Value::UNDEF, Value::boolean)
+pub extern "C" fn set_includes(set: Value, key: Value, mut code: u64) -> Value {
+    gantry_cruby::set_contains(set, key, &mut code).map_or(Value::UNDEF, Value::boolean)
+}
+
+/// Gives the Set if the key is new, and nil if not.
+pub extern "C" fn set_add(set: Value, key: Value, code: u64) -> Value {
+    gantry_cruby::add_to_set(set, key, code).map_or(Value::UNDEF, |is_new| if is_new { set } else { Value::NIL })
 }

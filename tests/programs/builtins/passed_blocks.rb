@@ -1,4 +1,4 @@
-# Iterators whose block is a Symbol.
+# Iterators whose block is an argument: a Symbol, a Proc or the method's own block.
 require_relative "../../support/steady"
 require_relative "../../support/table"
 
@@ -27,6 +27,23 @@ CONSUMERS = %w[each map map! select reject filter_map flat_map partition group_b
   RUBY
 end
 Table.check "(1..a).map(&:to_s) ;; (1..a).inject(:*) ;; (1...a).select(&:odd?)", operands("count", "3; 4", "0; 30; 2.5")
+
+BLOCKS = {
+  plain: proc { |x| x }, pair: proc { |x, y| [x, y] }, lambda: ->(x) { [x] }, binary: ->(x, y) { x + y }, trace: proc { caller(0, 4) },
+  jumping: proc { |x| x == 1 ? break : x }
+}.freeze
+OTHERS = "nil; :to_s; :to_s.to_proc; 1.method(:+); 1.method(:+).to_proc; proc { 0 }"
+BLOCKS.each_key do |name|
+  blocks = operands(name, "BLOCKS[:#{name}]", OTHERS)
+  calls = CONSUMERS + %w[inject each_with_index]
+  Table.check calls.map { "a.#{it}(&b)" }.join("\n"), operands("list", "[3, 2]", "[1]; [[1, 2]]"), blocks
+  Table.check "(1..a).map(&b) ;; (1..a).sum(&b) ;; (1..a).each(&b)", operands("count", "2", "0"), blocks
+end
+
+def each_of(list, &) = list.each(&)
+double = ->(x) { x * 2 }
+steady("procs", cfunc_send_count: 0) { [1, 2].map(&double).sum(&double) }
+hot("own blocks") { total = 0; each_of([1, 2]) { total += it }; [total, each_of([3, 4]) { break it }, each_of([]).size] }
 
 require "stringio"
 hot("last line") { [StringIO.new("a\n")].each(&:gets) && $_ }
