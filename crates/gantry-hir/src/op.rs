@@ -33,6 +33,8 @@ pub enum Arith {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntOp {
     Add,
+    /// Keeps the low 64 bits.
+    Mul,
     And,
     Or,
     ShiftLeft,

@@ -111,6 +111,7 @@ impl Lowering<'_, '_> {
         match op {
             IntOp::Add => self.b.ins().iadd(a, b),
             IntOp::And => self.b.ins().band(a, b),
+            IntOp::Mul => self.b.ins().imul(a, b),
             IntOp::Or => self.b.ins().bor(a, b),
             IntOp::ShiftLeft => self.b.ins().ishl(a, b),
             IntOp::UnsignedDiv => self.b.ins().udiv(a, b),

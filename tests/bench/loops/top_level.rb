@@ -1,7 +1,7 @@
 require_relative "../../support/bench"
 
 # Each round is one iteration of hot_method.rb, so the two times can be compared.
-ROUNDS = 200
+ROUNDS = 1000
 
 start = Bench.now
 total = i = 0

@@ -42,6 +42,7 @@ pub fn optimize(function: &mut Function, skip: &[Pass], mut observe: impl FnMut(
         let values = function.insns.len();
         run(function, "carry-fields", Some(Pass::HoistInvariants), carry_fields::run);
         if function.insns.len() > values {
+            run(function, "number-values", Some(Pass::NumberValues), number_values::run);
             run(function, "unbox-phis", Some(Pass::UnboxPhis), unbox_phis::run);
             run(function, "fold-constants", Some(Pass::FoldConstants), fold_constants::run);
         }

@@ -149,6 +149,11 @@ impl Ranges<'_> {
     }
 
     fn learn(&mut self, f: &Function, condition: Val, truth: bool) {
+        if let (Op::Overflows(Arith::Mul), &[number, factor], false) = (f[condition].op, &f[condition].args[..], truth)
+            && let Some(factor @ 1..) = f.as_integer(factor).map(i128::from)
+        {
+            self.narrow(f, number, Interval(FIXNUMS.0 / factor, FIXNUMS.1 / factor));
+        }
         let Some((a, b, slack)) = Self::as_bound(f, condition, truth) else { return };
         let (low, high, is_unsigned) = (self.of(f, a), self.of(f, b), f[condition].op == Op::Compare(Cond::Below));
         if is_unsigned && high.0 < 0 {

@@ -2,15 +2,17 @@
 
 use super::{Builder, Builtin, Call, builtin};
 use crate::*;
-use gantry_bytecode::{Core, FIXNUM_MAX, Kinds};
+use gantry_bytecode::{Core, FIXNUM_MAX, Kinds, Opcode};
 use gantry_stats::ExitReason;
 
 const FIXNUM: Kinds = Kinds::FIXNUM;
+/// The sum of two such numbers is still a fixnum.
+const WIDEST_MASK: i64 = FIXNUM_MAX >> 1;
 
 pub(super) const ALL: &[Builtin] = &[
     builtin("Integer#+", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.checked(Arith::Add, x, y), FloatOp::Add)),
     builtin("Integer#-", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.checked(Arith::Sub, x, y), FloatOp::Sub)),
-    builtin("Integer#*", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.checked(Arith::Mul, x, y), FloatOp::Mul)),
+    builtin("Integer#*", FIXNUM, |b, call, _| b.arithmetic(call, Builder::multiply, FloatOp::Mul)),
     builtin("Integer#/", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.divide(IntOp::Div, x, y), FloatOp::Div)),
     builtin("Integer#div", FIXNUM, |b, call, _| b.fixnum_operand(call).map(|y| b.divide(IntOp::Div, call.receiver, y))),
     builtin("Integer#% Integer#modulo", FIXNUM, |b, call, _| {
@@ -23,7 +25,7 @@ pub(super) const ALL: &[Builtin] = &[
         let (count, one) = (b.shift_count(call, 62)?, b.word(1));
         let factor = b.emit(Op::Int(IntOp::ShiftLeft), &[one, count]);
         let factor = b.emit(Op::Tag, &[factor]);
-        Some(b.checked(Arith::Mul, call.receiver, factor))
+        Some(b.multiply(call.receiver, factor))
     }),
     builtin("Integer#>>", FIXNUM, |b, call, _| b.shift_right(call)),
     builtin("Integer#[]", FIXNUM, |b, call, _| {
@@ -120,6 +122,35 @@ impl Builder<'_> {
             a = self.check_value(overflows, false, ExitReason::Overflow, a, Type::FIXNUM);
         }
         self.emit(Op::Fixnum(arith), &[a, b])
+    }
+
+    /// A product that is only masked may lose its high bits. The interpreter would make the same result of it.
+    fn multiply(&mut self, a: Val, b: Val) -> Val {
+        if !(self.has_failed(ExitReason::Overflow) && self.is_masked_next()) {
+            return self.checked(Arith::Mul, a, b);
+        }
+        let factors = [a, b].map(|factor| self.emit(Op::Untag, &[factor]));
+        let product = self.emit(Op::Int(IntOp::Mul), &factors);
+        let low_bits = self.int(IntOp::And, product, WIDEST_MASK);
+        self.emit(Op::Tag, &[low_bits])
+    }
+
+    /// Whether the instruction is followed by `& constant`, or by `+ constant` and then that.
+    fn is_masked_next(&self) -> bool {
+        let constant = |insn: &gantry_bytecode::Insn| match insn.opcode {
+            Opcode::PutOne => Some(1),
+            Opcode::PutObject => insn.value(0).as_fixnum(),
+            Opcode::GetConstantPath => self.vm.constant(insn.operands[0]).filter(|found| found.scope.is_none())?.value.as_fixnum(),
+            _ => None,
+        };
+        let applies = |pair: Option<&[gantry_bytecode::Insn]>, opcode: Opcode, name: &str| {
+            pair.is_some_and(|pair| pair.last().is_some_and(|operator| operator.opcode == opcode)
+                && constant(&pair[0]).is_some_and(|number| (0..=WIDEST_MASK).contains(&number))
+                && self.has_builtin(self.vm.core(Core::Integer), name))
+        };
+        let mut pairs = self.scope().iseq.insns[self.scope().insn + 1..].chunks(2).peekable();
+        pairs.next_if(|&pair| applies(Some(pair), Opcode::Plus, "Integer#+"));
+        matches!(self.insn().opcode, Opcode::Mult | Opcode::LtLt) && applies(pairs.next(), Opcode::And, "Integer#&")
     }
 
     fn with_constant(&mut self, arith: Arith, a: Val, b: i64) -> Val {
