@@ -140,13 +140,17 @@ impl Builder<'_> {
         let constant = |insn: &gantry_bytecode::Insn| match insn.opcode {
             Opcode::PutOne => Some(1),
             Opcode::PutObject => insn.value(0).as_fixnum(),
-            Opcode::GetConstantPath => self.vm.constant(insn.operands[0]).filter(|found| found.scope.is_none())?.value.as_fixnum(),
+            Opcode::GetConstantPath => {
+                self.vm.constant(insn.operands[0]).filter(|found| found.scope.is_none())?.value.as_fixnum()
+            }
             _ => None,
         };
         let applies = |pair: Option<&[gantry_bytecode::Insn]>, opcode: Opcode, name: &str| {
-            pair.is_some_and(|pair| pair.last().is_some_and(|operator| operator.opcode == opcode)
-                && constant(&pair[0]).is_some_and(|number| (0..=WIDEST_MASK).contains(&number))
-                && self.has_builtin(self.vm.core(Core::Integer), name))
+            pair.is_some_and(|pair| {
+                pair.last().is_some_and(|operator| operator.opcode == opcode)
+                    && constant(&pair[0]).is_some_and(|number| (0..=WIDEST_MASK).contains(&number))
+                    && self.has_builtin(self.vm.core(Core::Integer), name)
+            })
         };
         let mut pairs = self.scope().iseq.insns[self.scope().insn + 1..].chunks(2).peekable();
         pairs.next_if(|&pair| applies(Some(pair), Opcode::Plus, "Integer#+"));
