@@ -4,6 +4,7 @@ use crate::heap::{LARGEST_SLOT, allocate, barrier, slot_bytes};
 use crate::raw::{self, read, slice, write};
 use crate::{LAYOUT, api, core, flags, set_flags};
 use gantry_bytecode::{Core, Value};
+use std::cell::Cell;
 
 const SHARED: u64 = 1 << 12;
 const CAPACITY: i32 = 24;
@@ -49,11 +50,24 @@ pub fn push(array: Value, element: Value) -> Value {
         return api::rb_ary_push(array, element);
     }
     write(raw::storage(array.0, LAYOUT.array) + 8 * length as u64, 0, element);
-    if is_embedded {
-        set_flags(array, own + (1 << LAYOUT.array_length.shift));
+    lengthen(array, 1);
+    barrier(array, element);
+    array
+}
+
+#[inline]
+fn lengthen(array: Value, count: usize) {
+    if flags(array) & LAYOUT.array.mask as u64 != 0 {
+        set_flags(array, flags(array) + ((count as u64) << LAYOUT.array_length.shift));
     } else {
-        write(array.0, LAYOUT.array_length.word, length + 1);
+        write(array.0, LAYOUT.array_length.word, elements(array).len() + count);
     }
+}
+
+pub fn filled_array(size: usize, element: Value) -> Value {
+    let array = array_with_capacity(size);
+    slice::<Cell<Value>>(raw::storage(array.0, LAYOUT.array), size).iter().for_each(|slot| slot.set(element));
+    lengthen(array, size);
     barrier(array, element);
     array
 }

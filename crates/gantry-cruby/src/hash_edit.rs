@@ -146,9 +146,18 @@ pub fn delete_entry(hash: Value, key: Value, mut code: u64) -> Option<Value> {
     Some(slot.get())
 }
 
+/// A continuation can come back to a place after the Hash has changed.
+#[inline]
+fn can_change(hash: Value, place: usize) -> bool {
+    flags(hash) & FROZEN == 0 && next_entry(hash, place).is_some_and(|(found, _)| found == place)
+}
+
 /// Removes the entry at `place` from a small table.
 #[inline]
 pub fn delete_place(hash: Value, place: usize) {
+    if !is_small(hash) || !can_change(hash, place) {
+        return;
+    }
     small_pairs(hash)[place][0].set(Value::UNDEF);
     write(hash.0 + TABLE + place as u64, 0, CLEARED_HINT);
     set_flags(hash, if hash_size(hash) == 1 { flags(hash) & !COUNTS } else { flags(hash) - ONE_PAIR });
@@ -157,6 +166,9 @@ pub fn delete_place(hash: Value, place: usize) {
 /// Changes the value of the entry at `place`.
 #[inline]
 pub fn set_place(hash: Value, place: usize, value: Value) {
+    if !can_change(hash, place) {
+        return;
+    }
     if is_small(hash) { &small_pairs(hash)[place][1] } else { &large_entries(hash).1[place][2] }.set(value);
     barrier(hash, value);
 }
@@ -193,7 +205,8 @@ pub fn begin_iteration(hash: Value) -> bool {
 
 #[inline]
 pub fn end_iteration(hash: Value) {
-    if flags(hash) & ITERATIONS == ITERATIONS {
+    // A continuation can end one iteration twice, which the VM reports.
+    if matches!(flags(hash) & ITERATIONS, 0 | ITERATIONS) {
         api::hash_foreach_ensure(hash);
     } else {
         set_flags(hash, flags(hash) - ONE_ITERATION);

@@ -29,3 +29,4 @@ Table.check "a[b..] ;; a[..b] ;; a[...b] ;; a.take(b) ;; a.first(b)", ARRAYS, IN
 Table.check "a[1..] ;; a[0..-2] ;; a.any? ;; a[0, 1].map { nil }.any?", ARRAYS
 Table.check "a + b ;; a.zip(b) ;; a <=> b ;; a == b", ARRAYS, ARRAYS
 Table.check "Array.new(a) ;; Array.new(a, 1.5) ;; r = Array.new(a, []); r[0].equal?(r[-1])", INDICES
+Table.check "Array.new(a, :x).tally", operands("size", "3; 5", "78; 79; 5000")

@@ -36,3 +36,14 @@ def count_returns(limit)
   returns < limit ? again.call(returns) : [returns, pending]
 end
 p Array.new(60) { count_returns(it % 5) }.last(5)
+
+# A continuation comes back into an iteration over a Hash that has ended.
+def revisit(table, jumps)
+  saved = nil
+  result = table.transform_values { |value| callcc { saved = it } if jumps > 0; value + 1 }
+  saved.call if (jumps -= 1) > 0
+  result.size
+rescue RuntimeError
+  table.size
+end
+p Array.new(60) { revisit({ a: 1, b: 2 }, it < 50 ? 0 : 2) }.uniq

@@ -76,7 +76,7 @@ pub extern "C" fn array_range(array: Value, first: Value, end: Value, excludes_e
 
 /// `size` is small enough to allocate.
 pub extern "C" fn array_filled(size: usize, element: Value) -> Value {
-    (0..size).fold(gantry_cruby::array_with_capacity(size), |array, _| gantry_cruby::push(array, element))
+    gantry_cruby::filled_array(size, element)
 }
 
 pub extern "C" fn zip_arrays(a: Value, b: Value) -> Value {
