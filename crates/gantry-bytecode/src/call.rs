@@ -94,6 +94,8 @@ pub mod frame_flags {
     pub const BLOCK: u64 = 0x2222_0001;
     /// A block that runs as a method defined by `define_method`.
     pub const BLOCK_METHOD: u64 = BLOCK | 0x40 | LAMBDA;
+    /// A `rescue` or `ensure` clause.
+    pub const CLAUSE: u64 = 0x7888_0001;
     pub const C_METHOD: u64 = 0x5555_0001 | 0x80 | LOCAL;
 
     /// Whether a frame keeps its receiver in the slot under its locals.

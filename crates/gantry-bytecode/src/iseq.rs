@@ -138,6 +138,8 @@ pub struct CatchEntry {
     pub start: u32,
     pub end: u32,
     pub continuation: u32,
+    /// The operands that the frame has there.
+    pub stack_height: u32,
 }
 
 impl CatchEntry {

@@ -88,9 +88,7 @@ impl Context {
 
     /// Drops the native frames above the interpreter, which pushes `value` on the top VM frame and goes on there.
     pub fn unwind_to_interpreter(self, value: Value) -> ! {
-        let throw = api::rb_imemo_new(THROW_DATA, Value::FALSE, 40, false);
-        write(throw.0, 16, [value.0, self.frame().0, TAG_BREAK as u64]);
-        self.throw(throw)
+        self.throw(self.frame().jump_record(value, TAG_BREAK))
     }
 
     /// Starts unwinding with the result of a `throw` instruction.
@@ -202,6 +200,17 @@ impl ControlFrame {
     #[inline]
     pub fn block_handler(self) -> u64 {
         (self.0 + LAYOUT.frame_words[3] as u64) | handler_tag::ISEQ
+    }
+
+    pub fn of_block_handler(handler: u64) -> Self {
+        Self((handler & !handler_tag::MASK) - LAYOUT.frame_words[3] as u64)
+    }
+
+    /// The VM's record of a `break` to this frame or a `return` from it. `kind` is as for the `throw` instruction.
+    pub fn jump_record(self, value: Value, kind: i32) -> Value {
+        let record = api::rb_imemo_new(THROW_DATA, Value::FALSE, 40, false);
+        write(record.0, 16, [value.0, self.0, kind as u64]);
+        record
     }
 }
 

@@ -267,8 +267,8 @@ impl IseqRef {
                 4 => CatchKind::Break,
                 _ => CatchKind::Other,
             };
-            let [start, end, continuation] = read(entry, 16);
-            CatchEntry { kind, iseq: read(entry, 8), start, end, continuation }
+            let [start, end, continuation, stack_height] = read(entry, 16);
+            CatchEntry { kind, iseq: read(entry, 8), start, end, continuation, stack_height }
         };
         (0..if table == 0 { 0 } else { read(table, 0) }).map(entry).collect()
     }

@@ -61,6 +61,7 @@ helpers! {
     UsesClassNew "gantry_uses_class_new" Effects::writing(Heap::STORAGE) => Type::WORD,
     CaseOffset "gantry_case_offset" READS_STRINGS => Type::WORD,
     BlockProxy "gantry_block_proxy" ALLOCATES => Type::ANY,
+    JumpRecord "gantry_jump_record" ALLOCATES => Type::ANY,
     YieldToC "rb_vm_yield_with_cfunc" ANYTHING => Type::ANY,
     BlockEntry "gantry_block_entry" READS_REST => Type::WORD,
 

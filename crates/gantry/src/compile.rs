@@ -168,7 +168,9 @@ fn install(outcome: Outcome) {
     version.set_exits(code.exits);
     entry.set_body(installed.address() as u64, stack_ratio, (frames + 3) * LAYOUT.frame_size as u32 + 8 * words);
     version.installed.replace(Some(installed));
-    entry.current.replace(Some(version.clone()));
+    let replaced = entry.current.replace(Some(version.clone()));
+    // A loop might otherwise stay in the old code for ever.
+    replaced.filter(|_| matches!(entry.start, Start::Resume { .. })).map(|old| old.retire());
     stats::add(Total::CompiledIseqs, 1);
     stats::add_time(Total::InstallTime, started);
 }

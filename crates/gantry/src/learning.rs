@@ -103,7 +103,8 @@ impl MissWatch {
     /// `frame` is about to make the send.
     #[inline]
     pub fn count(&self, frame: ControlFrame) {
-        let Some(left) = self.countdown.load(Relaxed).checked_sub(1) else { return };
+        // If all else is compiled, nothing else would install the new code.
+        let Some(left) = self.countdown.load(Relaxed).checked_sub(1) else { return worker::install_finished() };
         self.countdown.store(left, Relaxed);
         if left < MISS_SAMPLES {
             locked(|| self.sample(frame, left == 0));

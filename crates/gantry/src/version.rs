@@ -179,10 +179,9 @@ impl Version {
 
     /// Stops new calls from reaching the code, and makes its waiting frames leave it when their callees return.
     pub fn invalidate(&self, cause: Invalidation) {
-        if !self.is_valid.replace(false) {
+        if !self.retire() {
             return;
         }
-        jit().assumptions.borrow_mut().remove(self);
         let was_wanted = self.is_current() || jit().pending.borrow().contains_key(&self.number);
         self.withdraw();
         if self.is_current() {
@@ -195,7 +194,16 @@ impl Version {
             stats::add(cause, 1);
             stats::log("invalidate", &self.name, || cause.key().into());
         }
-        self.installed.borrow().iter().for_each(|installed| jit().code.borrow_mut().activate_checkpoints(installed));
+    }
+
+    /// Makes the code's waiting frames leave it. False if that has been done before.
+    pub fn retire(&self) -> bool {
+        let was_valid = self.is_valid.replace(false);
+        if was_valid {
+            jit().assumptions.borrow_mut().remove(self);
+            self.installed.borrow().iter().for_each(|code| jit().code.borrow_mut().activate_checkpoints(code));
+        }
+        was_valid
     }
 
     fn release(&self) {

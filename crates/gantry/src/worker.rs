@@ -1,5 +1,6 @@
 //! The compiler thread.
 
+use crate::jit::locked;
 use crate::ruby_api::options;
 use crate::{codegen, stats};
 use std::cell::RefCell;
@@ -74,7 +75,7 @@ pub fn has_room() -> bool {
 #[inline]
 pub fn install_finished() {
     if NEEDS_ATTENTION.load(Relaxed) {
-        take_finished().into_iter().for_each(|install| install());
+        locked(|| take_finished().into_iter().for_each(|install| install()));
     }
 }
 

@@ -149,7 +149,7 @@ impl Builder<'_> {
         self.call_ruby(call, &Invocation { link: Link::Parent(parent), ..invocation }, Arity::Loose);
     }
 
-    fn block_invocation(&self, iseq: Value, receiver: Val, env: Val, flags: u64) -> Invocation {
+    pub(super) fn block_invocation(&self, iseq: Value, receiver: Val, env: Val, flags: u64) -> Invocation {
         let iseq = self.vm.iseq(iseq);
         Invocation {
             iseq,

@@ -1,14 +1,11 @@
-//! Jumps, branches, loops, and the ways out of a frame.
+//! Jumps, branches, loops, and leaving a frame.
 
-use super::{Builder, Edge, Flow, Link};
+use super::{Builder, Edge, Flow};
 use crate::*;
-use gantry_bytecode::{CatchKind, Core, Insn, IseqKind, Kinds, Opcode};
+use gantry_bytecode::{Core, Insn, Kinds, Opcode};
 use gantry_stats::ExitReason;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-const THROW_RETURN: u64 = 1;
-const THROW_BREAK: u64 = 2;
 
 impl Builder<'_> {
     /// Translates the innermost frame's code from the current path on, and ends every path.
@@ -165,49 +162,5 @@ impl Builder<'_> {
         self.push(result);
         let edge = self.suspend();
         self.scopes[index - 1].finished.push(edge);
-    }
-
-    /// The scope that a `break` or `return` ends, if it and all that happens on the way are known.
-    fn throw_target(&self, insn: &Insn) -> Option<usize> {
-        let innermost = self.scopes.len() - 1;
-        let scope = self.scope();
-        let target = match (insn.operands[0], scope.link) {
-            _ if scope.iseq.kind != IseqKind::Block => return None,
-            (THROW_BREAK | THROW_RETURN, _) if scope.is_lambda => innermost,
-            (THROW_BREAK, Link::Parent(parent)) => {
-                let resumes_at = self.state.frames[parent].pc;
-                let mut entries = self.scopes[parent].iseq.catch_table.iter();
-                let entry = entries
-                    .find(|e| e.kind == CatchKind::Break && e.iseq == scope.iseq.handle && e.covers(resumes_at))?;
-                (entry.continuation == resumes_at).then_some(parent + 1)?
-            }
-            (THROW_RETURN, Link::Parent(_)) => {
-                let home = self.lexical_chain().last()?;
-                (self.scopes[home].is_lambda || self.scopes[home].iseq.kind == IseqKind::Method).then_some(home)?
-            }
-            _ => return None,
-        };
-        let is_known =
-            |&index: &usize| matches!(self.scopes[index].link, Link::Twin) && !self.scopes[index].is_in_memory;
-        self.ensuring_scopes(target).iter().all(is_known).then_some(target)
-    }
-
-    /// The scopes from `outermost` inwards that have an `ensure` clause to run if they end now.
-    fn ensuring_scopes(&self, outermost: usize) -> Vec<usize> {
-        let has_ensure = |&index: &usize| {
-            let pc = if index + 1 == self.scopes.len() { self.insn().next_pc() } else { self.state.frames[index].pc };
-            self.scopes[index].iseq.catch_table.iter().any(|entry| entry.kind == CatchKind::Ensure && entry.covers(pc))
-        };
-        (outermost..self.scopes.len()).filter(has_ensure).collect()
-    }
-
-    pub(super) fn throw(&mut self, insn: &Insn) {
-        if let Some(scope) = self.throw_target(insn) {
-            self.ensuring_scopes(scope).into_iter().for_each(|twin| self.end_hash_iteration(twin));
-            return self.leave(scope, self.peek(0));
-        }
-        self.interpret_in_place(1, 0);
-        self.terminate(Op::Unreachable, &[], &[]);
-        self.suspend();
     }
 }

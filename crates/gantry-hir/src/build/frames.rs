@@ -48,6 +48,7 @@ impl Builder<'_> {
             size: 0,
             lexical_scope: None,
             forwarded: None,
+            jump: None,
             node: 0,
             waiting: Default::default(),
             headers: Default::default(),

@@ -46,6 +46,7 @@ impl Builder<'_> {
 
     pub(super) fn weight_of(&self, invocation: &Invocation) -> f32 {
         match invocation.link {
+            Link::Parent(parent) if invocation.iseq.kind == IseqKind::Clause => self.scopes[parent].weight,
             Link::Parent(parent) => self.block_weight(parent, invocation.iseq.handle),
             Link::Dynamic | Link::Twin => self.site_weight(),
         }
@@ -125,7 +126,7 @@ impl Builder<'_> {
             .max(self.scopes.len() / 2)
     }
 
-    fn may_inline(&self) -> bool {
+    pub(super) fn may_inline(&self) -> bool {
         !self.is_cold() && self.runs(Pass::Inline)
     }
 

@@ -19,6 +19,7 @@ mod frames;
 mod inlining;
 mod instructions;
 mod ivars;
+mod jumps;
 mod keywords;
 mod locals;
 mod objects;
@@ -66,7 +67,7 @@ enum Link {
     Dynamic,
     /// The same, for the twin of a C method. Its checks count as those of the instruction that called it.
     Twin,
-    /// A literal block of the scope with this index.
+    /// A literal block or a clause of the scope with this index.
     Parent(usize),
 }
 
@@ -88,6 +89,8 @@ struct Scope {
     lexical_scope: Option<Value>,
     /// The call whose arguments a `...` parameter holds.
     forwarded: Option<CallInfo>,
+    /// For an `ensure` clause, the jump that runs it.
+    jump: Option<jumps::Jump>,
     /// The node of `flow` and the instruction being translated.
     node: usize,
     insn: usize,

@@ -3,7 +3,7 @@
 use crate::entry::Descriptor;
 use crate::unit::Unit;
 use gantry_bytecode::{Core, Kinds, MethodBody, Value, handler_tag};
-use gantry_cruby::{CapturedBlock, Env, MethodEntry, api, class_of, core, kind_of};
+use gantry_cruby::{CapturedBlock, ControlFrame, Env, MethodEntry, api, class_of, core, kind_of};
 
 pub extern "C" fn frame_method(method: Value, link: u64, flags: u64) -> Value {
     Env::definitions(method, link, flags).find(|&(_, is_method)| is_method).map_or(Value::FALSE, |(entry, _)| entry)
@@ -47,4 +47,9 @@ pub extern "C" fn block_proxy(handler: u64) -> Value {
         _ if kind_of(Value(handler)).within(Kinds::SYMBOL) => api::rb_sym_to_proc(Value(handler)),
         _ => Value(handler),
     }
+}
+
+/// `handler` is that of a literal block of the frame that catches the jump.
+pub extern "C" fn jump_record(value: Value, handler: u64, kind: i32) -> Value {
+    ControlFrame::of_block_handler(handler).jump_record(value, kind)
 }

@@ -48,6 +48,7 @@ fn own_function(helper: Helper) -> Option<*const ()> {
         Helper::BlockHandler => frames::block_handler as _,
         Helper::BlockEntry => frames::block_entry as _,
         Helper::BlockProxy => frames::block_proxy as _,
+        Helper::JumpRecord => frames::jump_record as _,
         Helper::UsesClassNew => instructions::uses_class_new as _,
         Helper::CaseOffset => operators::case_offset as _,
         Helper::FixnumPower => operators::fixnum_power as _,
