@@ -147,6 +147,8 @@ pub struct Activation {
 pub struct Profile {
     /// Whether an instruction without samples is known not to have run lately.
     pub is_collecting: bool,
+    /// The iseq has been called since profiling began, even if no instruction has samples.
+    pub was_called: bool,
     /// For a block, how often it ran for each run of the iseq around it.
     pub runs_per_parent_run: f32,
     /// Sorted by pc.

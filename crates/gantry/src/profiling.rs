@@ -136,6 +136,10 @@ pub fn drop_lost_classes(unit: &Unit) {
 pub fn count_run(unit: &Unit) {
     let runs = unit.sampler.runs.get().saturating_add(1);
     unit.sampler.runs.set(runs);
+    // By then the first run has usually ended.
+    if runs == 2 {
+        unit.update_profile(|profile| profile.was_called = true);
+    }
     if unit.kind == IseqKind::Block && (runs < 16 || runs.is_multiple_of(16)) {
         let parent_runs = unit.iseq.parent().and_then(Unit::of).map_or(0, |parent| parent.sampler.runs.get());
         unit.update_profile(|profile| profile.runs_per_parent_run = runs as f32 / parent_runs.max(1) as f32);

@@ -1,5 +1,5 @@
 # A guard fails at each depth of an inlined chain, after the outer levels have had side effects.
-require_relative "../../support/outcome"
+require_relative "../../support/steady"
 
 SURPRISES = [2.5, 2**62 - 1, 2**70, nil].freeze
 
@@ -21,3 +21,8 @@ RUBY
     hot("#{surprise.inspect} at #{depth}") { [].then { |log| [outcome { object.run(values, log) }, log] } }
   end
 end
+
+# A method that has run is inlined even if it never got to anything that is profiled.
+TRACING = false
+def traced = (yield if TRACING)
+steady("nothing profiled", direct_send_count: 0) { traced { 1 } }

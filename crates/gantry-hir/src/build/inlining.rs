@@ -133,7 +133,8 @@ impl Builder<'_> {
     /// Whether there is a profile to compile the iseq with, if it needs one.
     pub(super) fn has_run(&self, iseq: &Iseq) -> bool {
         let needs_profile = !iseq.is_core && iseq.insns.iter().any(|insn| insn.opcode.is_profiled());
-        !needs_profile || self.vm.profile(iseq.handle).sites.iter().any(|(_, site)| site.samples > 0)
+        let profile = self.vm.profile(iseq.handle);
+        !needs_profile || profile.was_called || profile.sites.iter().any(|(_, site)| site.samples > 0)
     }
 
     fn inlined_size(&self) -> usize {
