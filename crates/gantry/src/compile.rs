@@ -164,7 +164,6 @@ fn install(outcome: Outcome) {
     let (frames, words) = outcome.stack_need;
     let stack_ratio = if outcome.is_frameless { code.frame_bytes.div_ceil(SMALLEST_FRAME_BYTES) } else { 0 };
     version.is_frameless.set(outcome.is_frameless);
-    entry.native_frame_bytes.store(code.frame_bytes, Relaxed);
     version.set_exits(code.exits);
     entry.set_body(installed.address() as u64, stack_ratio, (frames + 3) * LAYOUT.frame_size as u32 + 8 * words);
     version.installed.replace(Some(installed));

@@ -2,7 +2,7 @@
 
 use crate::jit::locked;
 use crate::unit::{Entry, Unit};
-use crate::{compile, exits, hooks, profiling, stats};
+use crate::{compile, exits, hooks, profiling, stale, stats};
 use gantry_bytecode::{Start, Value, frame_flags};
 use gantry_cruby::{Context, ControlFrame, Env, LAYOUT, api, write_stack};
 use gantry_lower::FrameHeader;
@@ -10,10 +10,6 @@ use gantry_stats::Total;
 use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::atomic::Ordering::Relaxed;
-
-/// Code with a smaller frame spills little, and often runs too briefly to pay for a wipe.
-const LARGE_FRAME_BYTES: u32 = 96;
-const WIPED_BYTES: usize = 2048;
 
 /// What a caller tells its callee about the frame that the callee may have to push.
 #[derive(Clone, Copy)]
@@ -119,19 +115,10 @@ fn enter(context: Context, unit: &Unit, entry: &Entry, code: u64, frame: Control
     let (receiver, params) = (frame.receiver(), env.locals(unit.locals).as_ptr());
     context.set_frame(frame.caller());
     let result = run(context, &descriptor, code, receiver, link, params);
-    if entry.native_frame_bytes.load(Relaxed) >= LARGE_FRAME_BYTES {
-        wipe_machine_stack();
-    }
+    stale::wipe_if_unwound();
     // Only the frame kept these alive.
     black_box((owner, unit.iseq.0));
     result
-}
-
-/// The collector scans the machine stack, where the VM's frames leave many words unwritten. What compiled code has
-/// spilled there would keep dead objects alive, until they count as old and only a major collection frees them.
-#[inline(never)]
-fn wipe_machine_stack() {
-    black_box(&mut [0u8; WIPED_BYTES]);
 }
 
 #[inline]

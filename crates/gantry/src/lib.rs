@@ -16,6 +16,7 @@ mod profiling;
 mod regexps;
 mod ruby_api;
 mod runtime;
+mod stale;
 mod stats;
 mod twins;
 mod unit;

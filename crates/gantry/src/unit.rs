@@ -32,7 +32,6 @@ pub struct Entry {
     pub stack_ratio: AtomicU32,
     /// The VM stack that the body's frames can take.
     pub stack_bytes: AtomicU32,
-    pub native_frame_bytes: AtomicU32,
     /// The trampoline for calling code with this many parameters.
     pub enter: u64,
     stub: u64,
@@ -58,7 +57,6 @@ impl Entry {
             body: 0.into(),
             stack_ratio: 0.into(),
             stack_bytes: 0.into(),
-            native_frame_bytes: 0.into(),
             enter,
             stub,
             iseq,
