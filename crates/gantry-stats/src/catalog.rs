@@ -115,7 +115,7 @@ catalog! {
         Operand "operand" "An operand was outside the fast path: an index out of bounds, a zero divisor, a frozen receiver",
         SplatShape "splat_shape" "A splatted array had another length than the profile showed, or ended in keywords",
         LoopEntry "loop_entry" "A check that was moved in front of a loop failed",
-        Hot "hot" "The code proved hot enough to be compiled again with more inlining",
+        Hot "hot" "The code proved hot enough to be compiled again, with more inlining or more receivers",
         Interrupt "interrupt" "A signal, a finalizer or another thread was waiting",
         StackLow "stack_low" "The VM stack or the machine stack was nearly full",
         AllocationTracing "allocation_tracing" "Allocation tracing was switched on",

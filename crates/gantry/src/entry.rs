@@ -79,12 +79,8 @@ pub extern "C" fn enter_from_vm(context: Context, frame: ControlFrame, word: u64
     let Some(unit) = Unit::from_word(word).filter(|_| frame.mark() == 0 && !context.is_interrupted()) else {
         return Value::UNDEF;
     };
-    match unit
-        .main
-        .as_deref()
-        .filter(|main| main.start == start_of(unit, frame))
-        .and_then(|main| Some((main, main.body()?)))
-    {
+    let main = unit.main.as_deref().filter(|main| main.start == start_of(unit, frame));
+    match main.and_then(|main| Some((main, main.body()?))) {
         Some((main, code)) => enter(context, unit, main, code, frame),
         None => enter_otherwise(context, unit, frame),
     }

@@ -16,6 +16,7 @@ mod profiling;
 mod regexps;
 mod ruby_api;
 mod runtime;
+mod samples;
 mod stale;
 mod stats;
 mod twins;

@@ -145,16 +145,15 @@ impl Builder<'_> {
             }
             _ => None,
         };
-        let applies = |pair: Option<&[gantry_bytecode::Insn]>, opcode: Opcode, name: &str| {
-            pair.is_some_and(|pair| {
-                pair.last().is_some_and(|operator| operator.opcode == opcode)
-                    && constant(&pair[0]).is_some_and(|number| (0..=WIDEST_MASK).contains(&number))
-                    && self.has_builtin(self.vm.core(Core::Integer), name)
-            })
+        let applies = |pair: &[gantry_bytecode::Insn], opcode: Opcode, name: &str| {
+            matches!(pair, [_, operator] if operator.opcode == opcode)
+                && constant(&pair[0]).is_some_and(|number| (0..=WIDEST_MASK).contains(&number))
+                && self.has_builtin(self.vm.core(Core::Integer), name)
         };
         let mut pairs = self.scope().iseq.insns[self.scope().insn + 1..].chunks(2).peekable();
-        pairs.next_if(|&pair| applies(Some(pair), Opcode::Plus, "Integer#+"));
-        matches!(self.insn().opcode, Opcode::Mult | Opcode::LtLt) && applies(pairs.next(), Opcode::And, "Integer#&")
+        pairs.next_if(|pair| applies(pair, Opcode::Plus, "Integer#+"));
+        matches!(self.insn().opcode, Opcode::Mult | Opcode::LtLt)
+            && pairs.next().is_some_and(|pair| applies(pair, Opcode::And, "Integer#&"))
     }
 
     fn with_constant(&mut self, arith: Arith, a: Val, b: i64) -> Val {

@@ -39,8 +39,8 @@ const fn builtin(names: &'static str, receiver: Kinds, emit: Emit) -> Builtin {
 /// Methods that other descriptions only need to recognize.
 const RECOGNIZED: &[Builtin] = &[builtin(
     "Enumerator#each Integer#times Float#<=> Data#initialize Array#initialize Array#initialize_copy Array#hash \
-     Array#eql? String#initialize Hash#default Hash#initialize_copy Symbol#to_proc BasicObject#method_missing Kernel#respond_to_missing? \
-     Kernel#initialize_dup Kernel#initialize_copy",
+     Array#eql? String#initialize Hash#default Hash#initialize_copy Symbol#to_proc BasicObject#method_missing \
+     Kernel#respond_to_missing? Kernel#initialize_dup Kernel#initialize_copy",
     Kinds::ANY,
     |_, _, _| None,
 )];
