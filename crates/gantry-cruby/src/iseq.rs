@@ -303,7 +303,11 @@ pub fn constant_cache(cache: u64) -> Option<(Constant, bool, Vec<Id>)> {
     let names = (0..).map(|index| read::<Id>(read(cache, 8), 8 * index)).take_while(|&name| name != Id(0));
     let constant = Constant { value: read(entry.0, 8), scope: read::<Value>(entry.0, 16).non_null() };
     // The cache does not keep its scope alive.
-    let is_scope = |scope: Value| api::rb_gc_pointer_to_heap_p(scope) && crate::flags(scope) & 0xf01f == LEXICAL_SCOPE;
+    let is_scope = |scope: Value| {
+        api::rb_gc_pointer_to_heap_p(scope)
+            && crate::flags(scope) & 0xf01f == LEXICAL_SCOPE
+            && api::rb_objspace_garbage_object_p(scope) == 0
+    };
     constant.scope.is_none_or(is_scope).then_some(())?;
     Some((constant, crate::flags(entry) >> 16 & 1 != 0, names.collect()))
 }

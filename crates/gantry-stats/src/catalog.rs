@@ -197,6 +197,7 @@ catalog! {
         Unsupported "unsupported" "The frame has a form that is not compiled",
         Regexp "regexp" "A regexp is too large, or has a feature or an encoding that is not compiled",
         OutOfMemory "out_of_memory" "--mem-size was reached, or the system refused memory" => "Raise --mem-size.",
+        Collected "collected" "An object that the code names was being collected, so it is compiled later",
         Excluded "excluded" "Excluded by an option",
         Panic "panic" "The compiler failed an internal check" => "Please report this as a bug.",
     }

@@ -48,7 +48,7 @@ pub fn count_use(unit: &Unit, entry: &Entry) {
 
 fn fail(entry: &Entry, name: &str, error: CompileError) {
     entry.back_off();
-    if !matches!(error, CompileError::Traced | CompileError::OutOfMemory) {
+    if !matches!(error, CompileError::Traced | CompileError::OutOfMemory | CompileError::Collected) {
         entry.countdown.set(u32::MAX);
     }
     stats::count_failure(name, error);

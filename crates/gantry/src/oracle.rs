@@ -44,6 +44,10 @@ impl<'a> Oracle<'a> {
         if self.is_out_of_memory.get() {
             return Err(CompileError::OutOfMemory);
         }
+        // Some of the VM's caches are weak, and still name dead objects until the collector has swept.
+        if self.objects.borrow().iter().any(|&object| api::rb_objspace_garbage_object_p(object) != 0) {
+            return Err(CompileError::Collected);
+        }
         Ok((
             self.objects.take().into_iter().collect(),
             self.assumptions.take().into_iter().collect(),

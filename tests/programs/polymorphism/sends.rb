@@ -31,3 +31,10 @@ steady("booleans and nil") { [true, false, nil].map { it & true } }
 steady("numbers") { [1, 2.5, 2**64, 1e300].map { it * 2 + 1 } }
 steady("containers") { [[7], { 0 => 8 }, "9"].map { [it[0], it.size, it.empty?] } }
 steady("method types") { METHOD_TYPES.map { it.value } }
+
+# Classes that share a method, but not its visibility.
+class Open; def code = 1; end
+class Closed < Open; private :code; end
+class Guarded < Open; protected :code; end
+def code_of(object) = object.code
+hot("visibilities") { [Open, Closed, Guarded].map { |kind| outcome { code_of(kind.new) } } }

@@ -28,3 +28,15 @@ totals = Array.new(8) do
   total + reader.call(Base.new)
 end
 p totals.uniq
+
+# A constant's cache does not keep alive the lexical scope that it was filled in.
+LIMIT = 5
+reader = proc { |flag| flag ? LIMIT : 0 }
+limits = Array.new(40) do
+  Thread.new { Object.new.instance_exec(true, &reader) }.join
+  GC.start(immediate_sweep: false)
+  limit = Array.new(40) { reader.call(false) }.sum + reader.call(true)
+  2.times { GC.start }
+  limit
+end
+p limits.uniq

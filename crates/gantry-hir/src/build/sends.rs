@@ -112,11 +112,12 @@ impl Builder<'_> {
         let argc = is_simple.then_some(call.arguments.positional.len());
         let is_numeric = classes.list.iter().all(|case| case.kinds.within(Kinds::FIXED_CLASS));
         let cases = classes.map(|case| (case, self.vm.find_method(case.class, name, argc)));
-        // Builtins and missing methods depend on the very class.
-        let cases = cases.merged(|(_, method)| {
-            (method.builtin.is_none() && !matches!(method.body, MethodBody::Undefined | MethodBody::Send))
-                .then_some(method.entry)
-        });
+        // Builtins and missing methods depend on the very class, and a subclass may have changed the visibility.
+        let cases =
+            cases.merged(|(_, method)| {
+                (method.builtin.is_none() && !matches!(method.body, MethodBody::Undefined | MethodBody::Send))
+                    .then_some((method.entry, method.visibility, method.owner))
+            });
         let test = |b: &mut Self, group: &Vec<(ClassCase, Method)>| {
             b.has_any_class(call.receiver, group.iter().map(|case| case.0))
         };
