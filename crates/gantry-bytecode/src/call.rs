@@ -90,6 +90,8 @@ pub mod frame_flags {
     pub const MODIFIED_BLOCK_PARAM: u64 = 0x200;
     pub const C_KEYWORDS: u64 = 0x400;
 
+    /// The bits that tell the following apart.
+    pub const KIND: u64 = 0x7fff_0000;
     pub const METHOD: u64 = 0x1111_0001 | LOCAL;
     pub const BLOCK: u64 = 0x2222_0001;
     /// A block that runs as a method defined by `define_method`.

@@ -116,6 +116,21 @@ pub struct SiteProfile {
     pub elements: Option<Box<SiteProfile>>,
 }
 
+impl SiteProfile {
+    /// Drops the samples of the classes and blocks that `keeps` rejects, and returns whether there were any.
+    pub fn retain(&mut self, keeps: impl Fn(Value) -> bool + Copy) -> bool {
+        let keeps_detail =
+            |detail| if let Detail::Handler(seen) = detail { seen.iseq().is_none_or(keeps) } else { true };
+        let lost_receivers = self.receivers.retain(|seen| keeps(seen.class));
+        let lost_details = self.details.retain(keeps_detail);
+        // With nothing left to go by, the instruction counts as not sampled.
+        if lost_receivers && self.receivers.samples.is_empty() || lost_details && self.details.samples.is_empty() {
+            self.samples = 0;
+        }
+        self.elements.as_mut().is_some_and(|yields| yields.retain(keeps)) || lost_receivers || lost_details
+    }
+}
+
 /// The exits that have been hot at one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Failures {
@@ -176,30 +191,28 @@ impl Profile {
         self.failures.get(&pc).copied().unwrap_or_default()
     }
 
-    /// Every heap object that the profile names, other than the classes of receivers.
-    pub fn for_each_object(&self, mut visit: impl FnMut(Value)) {
-        let mut handlers: Vec<Handler> = self.handlers.iter().map(|(handler, _)| handler).collect();
-        for (_, site) in &self.sites {
-            for (detail, _) in site.details.iter().chain(site.elements.iter().flat_map(|yields| yields.details.iter()))
-            {
-                match detail {
-                    Detail::Handler(handler) => handlers.push(handler),
-                    Detail::Name(symbol) => visit(symbol),
-                    Detail::Enumerates(..) | Detail::SplatLength(_) | Detail::KeywordSplatIsEmpty(_) => {}
-                }
-            }
-        }
-        handlers.into_iter().filter_map(Handler::object).for_each(&mut visit);
-        self.activations.iter().for_each(|(activation, _)| visit(activation.method));
+    /// These are all that a profile keeps alive.
+    pub fn for_each_symbol(&self, visit: impl FnMut(Value)) {
+        let sites = self.sites.iter().flat_map(|(_, site)| std::iter::once(site).chain(site.elements.as_deref()));
+        let details = sites.flat_map(|site| site.details.iter()).filter_map(|(detail, _)| match detail {
+            Detail::Handler(handler) => handler.symbol(),
+            Detail::Name(symbol) => Some(symbol),
+            Detail::Enumerates(..) | Detail::SplatLength(_) | Detail::KeywordSplatIsEmpty(_) => None,
+        });
+        self.handlers.iter().filter_map(|(handler, _)| handler.symbol()).chain(details).for_each(visit);
     }
 }
 
 impl Handler {
-    pub fn object(self) -> Option<Value> {
+    pub fn iseq(self) -> Option<Value> {
         match self {
-            Self::Iseq(object) | Self::Symbol(object) => Some(object),
+            Self::Iseq(iseq) => Some(iseq),
             Self::Proc { iseq, .. } => iseq,
-            Self::None | Self::Ifunc => None,
+            Self::None | Self::Ifunc | Self::Symbol(_) => None,
         }
+    }
+
+    pub fn symbol(self) -> Option<Value> {
+        if let Self::Symbol(symbol) = self { Some(symbol) } else { None }
     }
 }

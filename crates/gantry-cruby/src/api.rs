@@ -96,6 +96,8 @@ symbols! {
         rb_id2str(name: Id) -> V;
         rb_sym_to_proc(symbol: V) -> V;
         rb_funcallv(receiver: V, name: Id, argc: i32, argv: *const V) -> V;
+        rb_funcallv_public(receiver: V, name: Id, argc: i32, argv: *const V) -> V;
+        rb_ensure(body: extern "C" fn(u64) -> V, argument: u64, clause: extern "C" fn(u64) -> V, its_argument: u64) -> V;
         rb_ruby_verbose_ptr() -> u64;
         rb_warning_category_enabled_p(category: i32) -> bool;
         rb_gc_disable() -> V;
@@ -106,6 +108,8 @@ symbols! {
         rb_gc_stat(key: V) -> usize;
         rb_gc_location(object: V) -> V;
         rb_gc_mark(object: V);
+        rb_gc_mark_weak(place: *mut V);
+        rb_add_event_hook(hook: extern "C" fn(), events: u32, data: V);
         rb_gc_register_mark_object(object: V);
         rb_gc_writebarrier(object: V, child: V);
         rb_gc_writebarrier_remember(object: V);

@@ -24,6 +24,27 @@ pub fn without_gc<T>(body: impl FnOnce() -> T) -> T {
     result
 }
 
+const END_OF_MARKING_EVENT: u32 = 0x80_0000;
+
+/// While the collector marks: whether it may free old objects, and will move none. False if that cannot be told.
+pub fn is_major_collection_in_place() -> bool {
+    const COMPACTING_FLAG: i64 = 1 << 6;
+    const MINOR_FLAG: i64 = 1 << 10;
+    !crate::heap::collector_has(COMPACTING_FLAG | MINOR_FLAG)
+}
+
+/// `hook` runs inside the collector.
+pub fn at_end_of_marking(hook: extern "C" fn()) {
+    api::rb_add_event_hook(hook, END_OF_MARKING_EVENT, Value::NIL);
+}
+
+/// The VM drops all hooks as it ends, and calls none from a thread without frames or from inside an allocation's hook.
+pub fn reports_end_of_marking() -> bool {
+    raw::read::<u32>(Symbol::ruby_vm_event_flags.address(), 0) & END_OF_MARKING_EVENT != 0
+        && Context::current().frame().0 != 0
+        && !crate::traces_allocations()
+}
+
 /// The offsets that lead here move between patch releases, so they are found by experiment.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Collector {

@@ -56,6 +56,15 @@ impl Context {
         (read::<i64>(self.0, LAYOUT.context_stack_size) >> 1) - used
     }
 
+    /// The words of this fiber's machine stack, from the caller's frame outwards. It must be the running one.
+    #[inline(always)]
+    pub fn machine_stack(self) -> impl Iterator<Item = usize> {
+        let here = 0u64;
+        let addresses = (&raw const here) as u64..read(self.0, LAYOUT.context_stack_start);
+        // SAFETY: the stack is mapped up to its start, and any bits make a word.
+        addresses.step_by(8).map(|address| unsafe { (address as *const usize).read_volatile() })
+    }
+
     pub fn set_missing_reason(self, reason: u8) {
         write(self.0, LAYOUT.context_missing_reason, reason);
     }
@@ -153,6 +162,14 @@ impl ControlFrame {
     #[inline]
     pub fn mark(self) -> u64 {
         self.word(6)
+    }
+
+    /// A profiler's signal handler reads the iseq only where it finds a pc.
+    pub fn set_code(self, pc: u64, iseq: IseqRef) {
+        for (index, word) in [(0, 0), (2, iseq.0.0), (0, pc)] {
+            self.set_word(index, word);
+            std::sync::atomic::compiler_fence(std::sync::atomic::Ordering::SeqCst);
+        }
     }
 
     pub fn set_mark(self, mark: u64) {

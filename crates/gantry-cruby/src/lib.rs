@@ -30,7 +30,7 @@ mod string;
 mod structs;
 
 pub use array::*;
-pub use collector::{Collector, pause_gc, without_gc};
+pub use collector::*;
 pub use frame::{Context, ControlFrame, Env};
 pub use globals::Global;
 pub use hash::{Lookup, find_entry, forget_hash_codes, hash_code, is_plain_key, tuple_code};

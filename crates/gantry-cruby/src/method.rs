@@ -66,6 +66,18 @@ impl MethodEntry {
         crate::flags(self.0) >> 18 & 1 != 0
     }
 
+    /// Whether `name`, which led here, is an alias that the core library does not have itself.
+    #[inline]
+    pub fn is_renamed_by_program(self, name: Id) -> bool {
+        self.original_name() != name && !(self.is_basic() && self.called_name() == name)
+    }
+
+    /// The VM reports the end of the entries that it takes to be in a cache.
+    pub fn report_when_freed(self) {
+        const IS_CACHED: u64 = 1 << 20;
+        crate::raw::write(self.0.0, 0, crate::flags(self.0) | IS_CACHED);
+    }
+
     pub fn visibility(self) -> Visibility {
         match crate::flags(self.0) >> 16 & 3 {
             2 => Visibility::Private,

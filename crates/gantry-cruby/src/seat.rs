@@ -42,7 +42,8 @@ hooks! {
     iseq_mark: extern "C" fn(u64),
     iseq_update_references: extern "C" fn(),
     iseq_free: extern "C" fn(IseqRef),
-    cme_free: extern "C" fn(),
+    /// Only for an entry that `MethodEntry::report_when_freed` or a lookup has marked.
+    cme_free: extern "C" fn(Value),
     klass_free: extern "C" fn(Value),
 }
 

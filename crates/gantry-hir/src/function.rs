@@ -216,12 +216,12 @@ impl Function {
         caller.expect("a chain is never empty")
     }
 
-    /// If `value` boxes an unboxed parameter of `block`, a new box of the matching argument.
+    /// If `value` boxes an unboxed parameter of `block`, the same for the matching argument.
     fn reboxed_param(&mut self, value: Val, block: Block, args: &[Val]) -> Option<Val> {
-        let op = self[value].op;
-        let inner = *self[value].args.first().filter(|_| op.is_box())?;
-        let index = self.blocks[block].params.iter().position(|&param| param == inner)?;
-        Some(self.make(op, &[args[index]]))
+        let (op, operands) = (Some(self[value].op).filter(|op| op.is_box())?, &self[value].args);
+        let position = |operand: Val| self.blocks[block].params.iter().position(|&param| param == operand);
+        let passed: Operands = operands.iter().map(|&own| position(own).map_or(own, |index| args[index])).collect();
+        operands.iter().any(|&own| position(own).is_some()).then(|| self.make(op, &passed))
     }
 
     /// Redirects all uses of `old`. Takes full effect at `apply_replacements`.

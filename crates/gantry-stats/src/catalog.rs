@@ -208,6 +208,8 @@ catalog! {
         Operator "operator" "A core operator was redefined",
         SingletonClass "singleton_class" "An instance gained a singleton class",
         EscapedEnvironment "escaped_environment" "A Proc or binding captured the method's locals for the first time",
+        Collection "collection" "A class or other object that the code was compiled for was collected"
+            => "Normal after classes are reloaded; otherwise avoid making classes on hot paths.",
         Tracing "tracing" "Tracing was switched on",
         Ractor "ractor" "A second Ractor started",
         Stress "stress" "Forced by --stress",

@@ -59,6 +59,13 @@ fn discard(assumption: Assumption, cause: Invalidation) {
     dependents.into_iter().flat_map(FxHashMap::into_values).for_each(|version| version.invalidate(cause));
 }
 
+/// Those that can still run, or will once they are installed.
+pub fn valid_versions() -> Vec<Rc<Version>> {
+    let assumptions = jit().assumptions.borrow();
+    let all = assumptions.dependents.get(&Assumption::World).into_iter().flat_map(FxHashMap::values);
+    all.filter(|version| version.token.get() != Value::FALSE).cloned().collect()
+}
+
 pub fn end(assumption: Assumption) {
     let cause = match assumption {
         Assumption::Method(_) => Invalidation::Method,

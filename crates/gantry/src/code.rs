@@ -97,6 +97,10 @@ impl CodeSpace {
         Some(self.environment.clone())
     }
 
+    pub fn range(&self) -> std::ops::Range<usize> {
+        self.region.range()
+    }
+
     pub fn has_parallel_threads(&self) -> bool {
         self.environment.has_parallel_threads
     }

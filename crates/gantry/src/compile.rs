@@ -5,7 +5,7 @@ use crate::oracle::Oracle;
 use crate::ruby_api::options;
 use crate::unit::{Entry, Unit};
 use crate::version::{self, Version};
-use crate::{classes, codegen, regexps, stats, worker};
+use crate::{codegen, regexps, sampled, stats, worker};
 use gantry_bytecode::{IseqKind, Start};
 use gantry_cruby::{LAYOUT, without_gc};
 use gantry_hir::{HOT_CALLS, Request};
@@ -60,7 +60,7 @@ pub fn request(entry: Rc<Entry>, cause: Option<ExitReason>) {
     regexps::look_for_scanner();
     let job = without_gc(|| {
         version::free_the_dead();
-        classes::forget_garbage();
+        sampled::forget_garbage();
         build(&entry, &name, cause)
     });
     stats::add_time(Total::BuildTime, started);

@@ -4,7 +4,7 @@ use crate::assumptions::{self, Assumption};
 use crate::jit::{jit, locked};
 use crate::runtime::method_cache;
 use crate::unit::{self, Unit};
-use crate::{classes, entry, profiling};
+use crate::{entry, profiling, sampled, weak_code};
 use gantry_bytecode::{Id, Value};
 use gantry_cruby::{Hooks, IseqRef};
 use gantry_stats::Invalidation;
@@ -20,26 +20,36 @@ pub const HOOKS: Hooks = Hooks {
     invalidate_no_singleton_class: singleton_class_made,
     tracing_invalidate_all: tracing_enabled,
     before_ractor_spawn: ractor_starts,
-    root_mark: forget_addresses,
+    root_mark: roots_marked,
     root_update_references: objects_moved,
     iseq_mark: unit::mark,
     // All that the JIT keeps alive is pinned.
     iseq_update_references: ignore,
-    iseq_free: unit::release,
-    cme_free: ignore,
-    klass_free: classes::freed,
+    iseq_free: iseq_freed,
+    cme_free: sampled::freed,
+    klass_free: sampled::freed,
 };
 
 extern "C" fn ignore() {}
 
-extern "C" fn forget_addresses() {
+extern "C" fn iseq_freed(iseq: IseqRef) {
+    sampled::freed(iseq.0);
+    unit::release(iseq);
+}
+
+extern "C" fn roots_marked() {
+    forget_addresses();
+    weak_code::mark_running_code();
+}
+
+fn forget_addresses() {
     method_cache::clear();
     gantry_cruby::forget_hash_codes();
 }
 
 extern "C" fn objects_moved() {
     forget_addresses();
-    classes::forget_moved();
+    sampled::forget_moved();
 }
 
 extern "C" fn method_changed(entry: Value) {

@@ -5,7 +5,7 @@ use crate::code::CodeSpace;
 use crate::ruby_api::options;
 use crate::twins::Twins;
 use crate::version::Version;
-use crate::{hooks, regexps, runtime, stats, worker, yields};
+use crate::{hooks, regexps, runtime, stats, weak_code, worker, yields};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{MethodEntry, api, class_of, intern, is_single_ractor, kind_of};
 use rustc_hash::FxHashMap;
@@ -114,6 +114,7 @@ pub fn start() -> Result<(), String> {
     // No Ruby code runs between these two, so no hook finds the state missing.
     seat.take(&hooks::HOOKS, &stand_ins)?;
     JIT.get_or_init(|| jit);
+    gantry_cruby::at_end_of_marking(weak_code::discard_bereft_code);
     Ok(())
 }
 

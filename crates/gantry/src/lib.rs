@@ -2,7 +2,6 @@
 //! while it runs.
 
 mod assumptions;
-mod classes;
 mod code;
 mod codegen;
 mod compile;
@@ -16,11 +15,13 @@ mod profiling;
 mod regexps;
 mod ruby_api;
 mod runtime;
+mod sampled;
 mod samples;
 mod stale;
 mod stats;
 mod twins;
 mod unit;
 mod version;
+mod weak_code;
 mod worker;
 mod yields;

@@ -3,9 +3,9 @@
 use crate::assumptions::Assumption;
 use crate::jit::jit;
 use crate::runtime::{DispatchSite, operators};
-use crate::stats;
 use crate::unit::{Entry, Unit};
 use crate::version::Records;
+use crate::{stats, twins};
 use gantry_bytecode::*;
 use gantry_cruby::{Global, IseqRef, MethodEntry, api, class_of, kind_of};
 use gantry_stats::{CompileError, Counter, SendFallback, Total};
@@ -24,7 +24,7 @@ pub struct Oracle<'a> {
     is_out_of_memory: Cell<bool>,
 }
 
-type Dependencies = (Box<[Value]>, Box<[Assumption]>, Records);
+type Dependencies = (Box<[Cell<Value>]>, Box<[Assumption]>, Records);
 
 impl<'a> Oracle<'a> {
     pub fn new(name: &'a str, entry: &'a Rc<Entry>) -> Self {
@@ -49,7 +49,7 @@ impl<'a> Oracle<'a> {
             return Err(CompileError::Collected);
         }
         Ok((
-            self.objects.take().into_iter().collect(),
+            self.objects.take().into_iter().map(Cell::new).collect(),
             self.assumptions.take().into_iter().collect(),
             self.records.take(),
         ))
@@ -119,7 +119,13 @@ impl Vm for Oracle<'_> {
     }
 
     fn twin(&self, name: &str, method: Method, site: Site, yields_to_symbol: bool) -> Option<Arc<Iseq>> {
-        Some(self.iseq(jit().twins.as_ref()?.find(name, method, (IseqRef(site.iseq), site.pc), yields_to_symbol)?.0))
+        let twin = jit().twins.as_ref()?.find(name, method, (IseqRef(site.iseq), site.pc), yields_to_symbol)?.0;
+        self.records.borrow_mut().twins.push(twin);
+        let twin = self.iseq(twin);
+        if yields_to_symbol {
+            twins::link_symbol_yields(&twin);
+        }
+        Some(twin)
     }
 
     fn primitive(&self, operand: u64) -> Primitive {

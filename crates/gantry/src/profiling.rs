@@ -5,11 +5,11 @@
 //! In each hot loop one instruction keeps reporting: it is the gate through which the loop enters compiled code.
 
 use crate::jit::{jit, locked};
-use crate::samples::{describe_handler, retain, sample};
+use crate::samples::{describe_handler, note_handler, sample};
 use crate::unit::Unit;
-use crate::{classes, entry};
+use crate::{entry, sampled};
 use gantry_bytecode::*;
-use gantry_cruby::{Context, ControlFrame, IseqRef, api, class_of};
+use gantry_cruby::{Context, ControlFrame, IseqRef, MethodEntry, api, class_of};
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
@@ -44,7 +44,7 @@ pub struct Sampler {
     gates: Vec<Cell<Option<u32>>>,
     /// The iseq's interpreted runs.
     runs: Cell<u32>,
-    /// When the profile was last rid of lost classes.
+    /// When the profile was last rid of lost objects.
     checked_at: Cell<u64>,
     samples_activations: bool,
     samples_handlers: bool,
@@ -72,7 +72,7 @@ impl Sampler {
         let sampler = Self {
             probes,
             runs: 0.into(),
-            checked_at: classes::now().into(),
+            checked_at: sampled::now().into(),
             gates: vec![None.into(); loops.len()],
             samples_activations,
             samples_handlers: has_block_param,
@@ -110,23 +110,20 @@ pub fn resample_all(unit: &Unit) {
     profile.sites.iter().zip(&unit.sampler.probes).for_each(|((pc, _), probe)| probe.ask_for_more(unit.iseq, *pc));
 }
 
-/// Must precede each use of the profile's classes.
+/// Must precede each use of the profile's objects.
 #[inline]
-pub fn drop_lost_classes(unit: &Unit) {
-    let since = unit.sampler.checked_at.replace(classes::now());
-    if since == classes::now() {
+pub fn drop_lost_objects(unit: &Unit) {
+    let since = unit.sampler.checked_at.replace(sampled::now());
+    if since == sampled::now() {
         return;
     }
     let mut shared = unit.profile.borrow_mut();
     let profile = Arc::make_mut(&mut shared);
-    profile.activations.retain(|seen| classes::has_survived(seen.receiver_class, since));
+    let has_survived = |object| sampled::has_survived(object, since);
+    profile.activations.retain(|seen| has_survived(seen.method) && has_survived(seen.receiver_class));
+    profile.handlers.retain(|seen| seen.iseq().is_none_or(has_survived));
     for ((pc, site), probe) in profile.sites.iter_mut().zip(&unit.sampler.probes) {
-        let has_survived = |seen: Receiver| classes::has_survived(seen.class, since);
-        if site.elements.as_mut().is_some_and(|elements| elements.receivers.retain(has_survived)) {
-            probe.ask_for_more(unit.iseq, *pc);
-        }
-        if site.receivers.retain(has_survived) {
-            site.samples = site.receivers.iter().map(|(_, count)| count).fold(0, u32::saturating_add);
+        if site.retain(has_survived) {
             probe.ask_for_more(unit.iseq, *pc);
         }
     }
@@ -156,14 +153,15 @@ pub fn sample_frame(unit: &Unit, frame: ControlFrame) {
     {
         let activation = Activation { method, receiver_class: class_of(frame.receiver()) };
         if unit.update_profile(|profile| profile.activations.record(activation)) {
-            retain(unit, method);
-            classes::register(activation.receiver_class);
+            MethodEntry(method).report_when_freed();
+            [method, activation.receiver_class].into_iter().for_each(sampled::register);
         }
     }
     if unit.sampler.samples_handlers && unit.kind == IseqKind::Method {
         let handler = describe_handler(frame.env().link());
-        unit.update_profile(|profile| profile.handlers.record(handler));
-        handler.object().into_iter().for_each(|object| retain(unit, object));
+        if unit.update_profile(|profile| profile.handlers.record(handler)) {
+            note_handler(unit, handler);
+        }
     }
 }
 

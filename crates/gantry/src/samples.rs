@@ -1,18 +1,22 @@
 //! What one sample of an instruction's operands records.
 
 use crate::unit::Unit;
-use crate::{classes, runtime};
+use crate::{runtime, sampled};
 use gantry_bytecode::*;
 use gantry_cruby::{CallData, CapturedBlock, ControlFrame, api, class_of, elements, intern, kind_of};
 use std::sync::LazyLock;
 
 const ELEMENTS_PER_SAMPLE: usize = 8;
 
-/// For an object that the unit's profile now names.
-pub fn retain(unit: &Unit, object: Value) {
-    if object.is_heap() {
-        api::rb_gc_writebarrier(unit.iseq.0, object);
-    }
+/// For a Symbol that the unit's profile now names.
+fn retain(unit: &Unit, symbol: Value) {
+    gantry_cruby::barrier(unit.iseq.0, symbol);
+}
+
+/// For a handler that the unit's profile now names.
+pub fn note_handler(unit: &Unit, handler: Handler) {
+    handler.iseq().into_iter().for_each(sampled::register);
+    handler.symbol().into_iter().for_each(|symbol| retain(unit, symbol));
 }
 
 pub fn describe_handler(handler: u64) -> Handler {
@@ -87,7 +91,7 @@ fn sample_detail(unit: &Unit, detail: Detail, site: &mut SiteProfile) -> bool {
     let is_new = site.details.record(detail);
     match detail {
         _ if !is_new => {}
-        Detail::Handler(handler) => handler.object().into_iter().for_each(|object| retain(unit, object)),
+        Detail::Handler(handler) => note_handler(unit, handler),
         Detail::Name(symbol) => retain(unit, symbol),
         _ => {}
     }
@@ -121,7 +125,7 @@ fn sample_receiver(value: Value, site: &mut SiteProfile) -> bool {
     let receiver = Receiver { class: class_of(value), kind: kind_of(value), shape: gantry_cruby::shape_of(value) };
     let is_new = receiver.class != Value::FALSE && site.receivers.record(receiver);
     if is_new {
-        classes::register(receiver.class);
+        sampled::register(receiver.class);
     }
     is_new
 }

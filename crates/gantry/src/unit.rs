@@ -91,6 +91,12 @@ impl Entry {
         self.setbacks.set((self.setbacks.get() + 1).min(MAX_BACKOFF));
     }
 
+    /// Forgets a compilation that was not at fault.
+    pub fn start_over(&self) {
+        self.countdown.set(jit().call_threshold());
+        self.generation.set(self.generation.get().saturating_sub(1));
+    }
+
     pub fn descriptor(&self, method: Value, flags: u64) -> Descriptor {
         Descriptor { header: gantry_lower::FrameHeader { method: method.0, flags }, entry: self }
     }
@@ -133,7 +139,7 @@ pub extern "C" fn entry_word(iseq: IseqRef, is_for_exception: bool) -> u64 {
 pub extern "C" fn mark(payload: u64) {
     let Some(unit) = Unit::from_word(payload) else { return };
     api::rb_gc_mark(unit.iseq.0);
-    unit.profile.borrow().for_each_object(api::rb_gc_mark);
+    unit.profile.borrow().for_each_symbol(api::rb_gc_mark);
     for entry in unit.main.iter().chain(&*unit.others.borrow()) {
         for slot in [&entry.current, &entry.pending] {
             slot.borrow().iter().for_each(|version| api::rb_gc_mark(version.token.get()));
@@ -141,7 +147,7 @@ pub extern "C" fn mark(payload: u64) {
     }
 }
 
-pub extern "C" fn release(iseq: IseqRef) {
+pub fn release(iseq: IseqRef) {
     if let Some(unit) = Unit::of(iseq) {
         version::bury(version::Dead::Unit(std::ptr::from_ref(unit) as u64));
     }
@@ -293,14 +299,14 @@ impl Unit {
 
     /// Changes the profile. A compilation that is reading it keeps the old one.
     pub fn update_profile<T>(&self, change: impl FnOnce(&mut Profile) -> T) -> T {
-        profiling::drop_lost_classes(self);
+        profiling::drop_lost_objects(self);
         change(Arc::make_mut(&mut self.profile.borrow_mut()))
     }
 
     pub fn profile_of(iseq: IseqRef) -> Arc<Profile> {
         let unprofiled = || Arc::new(Profile { env_escapes: iseq.payload() & ENV_ESCAPES != 0, ..Profile::default() });
         Self::of(iseq)
-            .inspect(|unit| profiling::drop_lost_classes(unit))
+            .inspect(|unit| profiling::drop_lost_objects(unit))
             .map_or_else(unprofiled, |unit| unit.profile.borrow().clone())
     }
 

@@ -1,6 +1,6 @@
 //! One compilation of an entry, from its request until its last native frame is gone.
 //!
-//! A version is owned by a hidden Ruby object, its token, which also keeps alive the objects that the code refers to.
+//! A version is owned by a hidden Ruby object, its token, which also marks the objects that the code refers to.
 //! The entry marks the token while the version is in use, and each native frame keeps it on the machine stack. So the
 //! collector frees the token exactly when the code can never run again, fibers and continuations included.
 
@@ -8,8 +8,8 @@ use crate::assumptions::Assumption;
 use crate::entry::Descriptor;
 use crate::jit::jit;
 use crate::runtime::DispatchSite;
-use crate::stats;
 use crate::unit::{Entry, Unit};
+use crate::{stats, weak_code};
 use gantry_bytecode::{Site, Value};
 use gantry_cruby::api;
 use gantry_hir::Exit;
@@ -27,14 +27,18 @@ use std::sync::{Mutex, PoisonError};
 pub struct Records {
     pub descriptors: Vec<Box<Descriptor>>,
     pub dispatch_sites: Vec<Box<DispatchSite>>,
+    /// Nothing else keeps a copy of a twin alive.
+    pub twins: Vec<Value>,
 }
 
 pub struct Version {
     pub number: u64,
     pub name: String,
     pub entry: Rc<Entry>,
+    /// `FALSE` once it has been freed.
     pub token: Cell<Value>,
-    pub objects: Box<[Value]>,
+    /// The collector replaces a dead one with `UNDEF`.
+    pub objects: Box<[Cell<Value>]>,
     pub assumptions: Box<[Assumption]>,
     pub records: Records,
     pub is_frameless: Cell<bool>,
@@ -79,7 +83,7 @@ pub fn free_the_dead() {
 struct DataType {
     name: &'static u8,
     mark: extern "C" fn(&Version),
-    free: extern "C" fn(u64),
+    free: extern "C" fn(&Version),
     unused: [u64; 5],
     flags: u64,
 }
@@ -97,11 +101,13 @@ static TOKEN_TYPE: DataType = DataType {
 
 extern "C" fn mark_token(version: &Version) {
     api::rb_gc_mark(version.token.get());
-    version.objects.iter().copied().for_each(api::rb_gc_mark);
+    version.records.twins.iter().copied().for_each(api::rb_gc_mark);
+    weak_code::mark_objects(version);
 }
 
-extern "C" fn free_token(version: u64) {
-    bury(Dead::Version(version));
+extern "C" fn free_token(version: &Version) {
+    version.token.set(Value::FALSE);
+    bury(Dead::Version(std::ptr::from_ref(version) as u64));
 }
 
 impl Version {
@@ -189,7 +195,11 @@ impl Version {
             self.entry.current.take();
         }
         if was_wanted {
-            self.entry.back_off();
+            if cause == Invalidation::Collection {
+                self.entry.start_over()
+            } else {
+                self.entry.back_off()
+            }
             stats::add(Total::Invalidations, 1);
             stats::add(cause, 1);
             stats::log("invalidate", &self.name, || cause.key().into());

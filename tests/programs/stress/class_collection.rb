@@ -10,9 +10,7 @@ Thread.new do
   10.times { measure(Class.new(Base).new) }
 end.join
 4.times { GC.start }
-# Code that was compiled for a class does keep it.
-compiled_early = ENV.fetch("GANTRY_OPTS", "").include?("--call-threshold=2")
-p compiled_early || Base.subclasses.size < 5
+p Base.subclasses.size < 5
 
 kept = Array.new(3) { |length| Class.new(Base) { define_method(:name_length) { length } }.new }
 p Array.new(4) { GC.compact && Array.new(50) { kept.sum { measure(it) } }.uniq }

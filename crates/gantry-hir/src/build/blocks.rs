@@ -190,7 +190,7 @@ impl Builder<'_> {
                 Handler::Proc { lambda: true, .. } => (frame_flags::BLOCK | frame_flags::LAMBDA, Arity::Strict),
                 _ => (frame_flags::BLOCK, Arity::Loose),
             };
-            let invocation = b.block_invocation(seen.object().expect("a Ruby block"), receiver, env, flags);
+            let invocation = b.block_invocation(seen.iseq().expect("a Ruby block"), receiver, env, flags);
             b.call_ruby(call, &Invocation { owner, ..invocation }, arity);
         });
     }
@@ -201,7 +201,7 @@ impl Builder<'_> {
             return self.compare_word(Cond::Eq, tag, handler_tag::IFUNC as i64);
         }
         let (code, is_lambda) =
-            (seen.object().expect("a Ruby block"), matches!(seen, Handler::Proc { lambda: true, .. }));
+            (seen.iseq().expect("a Ruby block"), matches!(seen, Handler::Proc { lambda: true, .. }));
         self.vm.embed(code);
         self.emit(
             if matches!(seen, Handler::Iseq(_)) { Op::IsBlock(code) } else { Op::IsProc { code, is_lambda } },

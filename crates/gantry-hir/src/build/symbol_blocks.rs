@@ -1,9 +1,10 @@
 //! Iterators whose block is a Symbol, as in `map(&:name)`. The twin's `yield` becomes a send to the element.
 
 use super::Builder;
+use super::cases::ClassCase;
 use super::sends::Call;
 use crate::Val;
-use gantry_bytecode::{CallFlags, Id, Value, Visibility};
+use gantry_bytecode::{CallFlags, Id, MethodBody, Value, Visibility};
 use gantry_stats::YieldHandler;
 
 /// Public core methods that need no argument and use `$_`, `$~` or the lexical scope of the nearest Ruby frame. That
@@ -39,6 +40,14 @@ impl Builder<'_> {
         self.count_total(YieldHandler::Symbol);
         let mut call = Call { flags: CallFlags::empty(), as_written: None, ..call.clone() };
         call.receiver = call.arguments.positional.remove(0);
-        self.send_to_classes(&call, name, self.receiver_classes(call.receiver));
+        // An alias may stand for any C method, so it takes the generic form, which hides the twin.
+        let mut classes = self.receiver_classes(call.receiver);
+        let is_alias = |case: &mut ClassCase| {
+            let method = self.vm.find_method(case.class, name, None);
+            let is_c = matches!(method.body, MethodBody::C { .. } | MethodBody::Send);
+            is_c && method.builtin.is_none() && method.original_name != name
+        };
+        classes.is_incomplete |= classes.list.extract_if(.., is_alias).count() > 0;
+        self.send_to_classes(&call, name, classes);
     }
 }

@@ -71,14 +71,14 @@ impl Builder<'_> {
         if let Some((array, inner)) = self.enumerated(call, "Array#each") {
             return Some(self.over_array(array, vec![each, inner]));
         }
-        // `times` is written in Ruby, with these.
-        ["Integer#<", "Integer#succ"]
-            .iter()
-            .all(|name| self.has_builtin(self.vm.core(Core::Integer), name))
-            .then_some(())?;
-        let ((count, times), step) = (self.enumerated(call, "Integer#times")?, self.fixnum(-1));
-        self.expect_room_after(count, step);
-        Some(self.over_count(count, vec![each, times]))
+        self.counts_plainly().then_some(())?;
+        let (count, times) = self.enumerated(call, "Integer#times")?;
+        Some(Walk { params: [self.constant(Value::TRUE), self.fixnum(0), count], through: vec![each, times] })
+    }
+
+    /// `times` is written in Ruby, with these.
+    fn counts_plainly(&self) -> bool {
+        ["Integer#<", "Integer#succ"].iter().all(|name| self.has_builtin(self.vm.core(Core::Integer), name))
     }
 
     /// For a method of Enumerable called on `array.each_with_index`.
@@ -187,11 +187,12 @@ impl Builder<'_> {
         let (&own, args) = operands.split_first()?;
         let first_is = |kinds: Kinds| args.first().is_some_and(|&first| self.ty(first).is(kinds));
         let [is_array, is_hash, is_nil] = [Kinds::ARRAY, Kinds::HASH, Kinds::NIL].map(first_is);
+        let is_times = first_is(Kinds::TRUE) && self.counts_plainly();
         Some(match (name, args) {
             ("__less", &[a, b]) => self.boxed_comparison(Cond::Lt, a, b),
             ("__add", _) => self.emit(Op::Fixnum(Arith::Add), args),
             ("__after", _) if is_hash => self.helper(Helper::HashNextPlace, args),
-            ("__after", &[_, i]) if is_array || is_nil => {
+            ("__after", &[_, i]) if is_array || is_nil || is_times => {
                 let one = self.fixnum(1);
                 self.emit(Op::Fixnum(Arith::Add), &[i, one])
             }
@@ -205,14 +206,15 @@ impl Builder<'_> {
                 let pair = parts.map(|args| self.helper(Helper::HashEntryPart, &args));
                 self.new_array(&pair)
             }
-            ("__length", _) if is_nil => self.fixnum(0),
+            ("__length", _) if is_nil || is_times => self.fixnum(0),
             ("__length", &[items]) if is_array => self.tagged_length(Container::Array, items),
             ("__has", &[_, i, last]) if is_nil => self.boxed_comparison(Cond::Le, i, last),
+            ("__has", &[_, i, count]) if is_times => self.boxed_comparison(Cond::Lt, i, count),
             ("__has", &[items, i, _]) if is_array => {
                 let length = self.tagged_length(Container::Array, items);
                 self.boxed_comparison(Cond::Lt, i, length)
             }
-            ("__item", &[_, i]) if is_nil => i,
+            ("__item", &[_, i]) if is_nil || is_times => i,
             ("__item", &[items, i]) if is_array => {
                 let index = self.pinned_index(i);
                 self.unchecked_element(items, index)

@@ -3,6 +3,7 @@
 mod carry_fields;
 mod clean_cfg;
 mod elide_recursion;
+mod float_identity;
 mod fold_constants;
 mod hoist_invariants;
 mod narrow_ranges;

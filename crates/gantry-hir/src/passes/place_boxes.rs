@@ -3,6 +3,7 @@
 //! Boxing a Float may collect garbage, which can move or free an object's storage. So a storage address that could
 //! outlive a box is loaded again.
 
+use super::float_identity;
 use crate::*;
 use rustc_hash::FxHashMap;
 
@@ -17,11 +18,14 @@ struct Boxes<'a> {
 
 pub(super) fn run(f: &mut Function) {
     let cfg = Cfg::new(f);
+    let made_at_once = float_identity::run(f, &cfg);
     let mut boxes = Boxes { cfg: &cfg, block: Function::ENTRY, copies: FxHashMap::default(), allocating: Vec::new() };
     for block in cfg.dominator_order() {
         boxes.block = block;
         for insn in std::mem::take(&mut f.blocks[block].insns) {
-            if !f[insn].op.is_box() {
+            if made_at_once.contains(&insn) {
+                boxes.place(f, insn, insn);
+            } else if !f[insn].op.is_box() {
                 boxes.serve(f, insn);
                 f.blocks[block].insns.push(insn);
             }
@@ -43,13 +47,17 @@ impl Boxes<'_> {
         }
         self.existing(value).unwrap_or_else(|| {
             let copy = f.insns.push(f[value].clone());
-            f.blocks[self.block].insns.push(copy);
-            self.copies.insert(value, (copy, self.block));
-            if f[copy].op != Op::BoxBool && self.allocating.last() != Some(&self.block) {
-                self.allocating.push(self.block);
-            }
+            self.place(f, value, copy);
             copy
         })
+    }
+
+    fn place(&mut self, f: &mut Function, value: Val, copy: Val) {
+        f.blocks[self.block].insns.push(copy);
+        self.copies.insert(value, (copy, self.block));
+        if f[copy].op != Op::BoxBool && self.allocating.last() != Some(&self.block) {
+            self.allocating.push(self.block);
+        }
     }
 
     fn serve(&mut self, f: &mut Function, insn: Val) {

@@ -91,6 +91,10 @@ fn check_loop_entries(f: &mut Function, cfg: &Cfg, sources: &Sources) -> FxHashS
 fn unbox(f: &mut Function, cfg: &Cfg, sources: &Sources, boxing: Op, checked: &FxHashSet<Val>) {
     let (kinds, ty) = if boxing == Op::BoxFloat { (Kinds::FLOAT, Type::FLOAT) } else { (Kinds::BOOLEAN, Type::BOOL) };
     let mut chosen: FxHashSet<Val> = sources.keys().copied().filter(|&param| f[param].ty.is(kinds)).collect();
+    // These already have an unboxed companion.
+    for insn in f.insns.values().filter(|insn| insn.op == Op::BoxFloat) {
+        insn.args.get(1).map(|param| chosen.remove(param));
+    }
     loop {
         let is_free = |arg: Val| match f.definition(arg).op {
             Op::Const(value) => !value.is_heap(),
@@ -105,9 +109,12 @@ fn unbox(f: &mut Function, cfg: &Cfg, sources: &Sources, boxing: Op, checked: &F
             f.blocks[block].params.clone().into_iter().enumerate().filter(|(_, param)| chosen.contains(param))
         {
             // The old parameter becomes the box of the new one, so its uses need no change.
-            let unboxed = f.make_typed(Op::Param, &[], ty);
-            f.insns[param] = Insn { op: boxing, args: [unboxed][..].into(), ty: Type::of(kinds), ..f[param] };
-            f.blocks[block].params[index] = unboxed;
+            let [unboxed, boxed] = [ty, Type::of(kinds)].map(|ty| f.make_typed(Op::Param, &[], ty));
+            // `float_identity` decides whether a Float needs its old box.
+            let args = &[unboxed, boxed][..if boxing == Op::BoxFloat { 2 } else { 1 }];
+            f.insns[param] = Insn { op: boxing, args: args.into(), ty: Type::of(kinds), ..f[param] };
+            f.blocks[block].params[index] = boxed;
+            f.blocks[block].params.push(unboxed);
             f.blocks[block].insns.insert(0, param);
             params.push((block, index));
         }
@@ -116,7 +123,7 @@ fn unbox(f: &mut Function, cfg: &Cfg, sources: &Sources, boxing: Op, checked: &F
         for &from in &cfg.predecessors[block] {
             let jump = f.terminator(from);
             let boxed = f[jump].args[index];
-            f.insns[jump].args[index] = match f.definition(boxed).op {
+            let unboxed = match f.definition(boxed).op {
                 Op::Const(value) => match value.as_flonum() {
                     Some(number) => f.float(number),
                     None => f.boolean(value == Value::TRUE),
@@ -128,6 +135,7 @@ fn unbox(f: &mut Function, cfg: &Cfg, sources: &Sources, boxing: Op, checked: &F
                     unboxed
                 }
             };
+            f.insns[jump].args.push(unboxed);
         }
     }
 }

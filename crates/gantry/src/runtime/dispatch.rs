@@ -5,8 +5,8 @@ use super::method_cache::{self, Extras, Target};
 use super::{frames, operators};
 use crate::entry::{Descriptor, call_code};
 use crate::learning::MissWatch;
-use crate::stats;
 use crate::unit::{Entry, Unit};
+use crate::{stats, twins};
 use gantry_bytecode::*;
 use gantry_cruby::{
     CapturedBlock, Context, ControlFrame, IseqRef, MethodEntry, api, class_of, elements, kind_of, write_stack,
@@ -144,6 +144,13 @@ pub extern "C" fn dispatch(context: Context, site: &DispatchSite) -> Value {
     }
     site.count(2);
     let through_vm = match site.opcode {
+        Opcode::InvokeBlock
+            if twins::is_twin(frame) && gantry_cruby::existing_name(Value(frame.env().link())).is_some() =>
+        {
+            let result = twins::yield_as_c(context, operands);
+            frame.pop(operands.len());
+            return result;
+        }
         Opcode::InvokeBlock => return api::rb_vm_invokeblock(context.0, frame.0, site.call_data),
         Opcode::SendForward => api::rb_vm_sendforward,
         Opcode::InvokeSuper => api::rb_vm_invokesuper,
@@ -206,6 +213,8 @@ impl Call<'_> {
                     }
                     Some(self.ruby(line.descriptor(), receiver, if env == 0 { handler } else { env }, arguments))
                 }
+                // See `yield_as_c`.
+                Target::C(entry) if arguments.start != 0 && entry.is_renamed_by_program(name) => None,
                 Target::C(entry) => Some(self.c(entry, receiver, handler, arguments.as_slice())),
                 Target::Reader(name) => {
                     self.commit();

@@ -1,8 +1,11 @@
 //! Loads the Ruby twins of C iterators.
 
 mod primitives;
+mod symbol_yields;
 
-use gantry_bytecode::{Method, MethodBody, Opcode, Value};
+pub use symbol_yields::{is_twin, yield_as_c};
+
+use gantry_bytecode::{Iseq, Method, MethodBody, Opcode, Value};
 use gantry_cruby::{CallData, IseqRef, api, intern, name_of, new_string, without_gc};
 use rustc_hash::FxHashMap;
 
@@ -31,6 +34,15 @@ fn link(body: IseqRef, line: Option<u32>) -> Option<()> {
         }
     }
     body.decode().children().try_for_each(|clause| link(IseqRef(clause), line))
+}
+
+/// Changes only what the interpreter runs, so `twin` stays as it is for the compiler.
+pub fn link_symbol_yields(twin: &Iseq) {
+    for insn in twin.insns.iter().filter(|insn| insn.opcode == Opcode::InvokeBlock) {
+        let primitive = insn.call.as_ref().and_then(|call| primitives::find(&format!("__yield_{}", call.argc)));
+        let primitive = primitive.expect("a twin yields one or two values");
+        IseqRef(twin.handle).rewrite(insn.pc, Opcode::InvokeBuiltin, &[primitive]);
+    }
 }
 
 impl Twins {

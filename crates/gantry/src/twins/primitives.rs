@@ -1,5 +1,6 @@
 //! The primitives of the twins as the interpreter calls them, and as compiled code does where it has no fast path.
 
+use super::yield_as_c;
 use crate::runtime::{hashes, strings, sum};
 use gantry_bytecode::{Kinds, Value};
 use gantry_cruby::{Context, api, bytes, elements, intern, kind_of, push};
@@ -17,7 +18,7 @@ struct Primitive {
 // SAFETY: it only points to a function and a string literal.
 unsafe impl Sync for Primitive {}
 
-/// Each gets the frame's `self`, and then the receiver of the call that it replaces, which is the same.
+/// Each gets the frame's `self`, and then the operands of what it replaces. For a call the first is `self` again.
 macro_rules! primitives {
     ($($name:ident($receiver:pat $(, $param:ident)*) $body:block)*) => {
         /// The operand of `invokebuiltin` for a primitive.
@@ -43,23 +44,32 @@ fn number(value: Value) -> i64 {
 
 fn length(items: Value) -> i64 {
     match kind_of(items) {
-        Kinds::NIL => 0,
+        Kinds::NIL | Kinds::TRUE => 0,
         Kinds::HASH => gantry_cruby::hash_size(items) as i64,
         _ => elements(items).len() as i64,
     }
 }
 
-fn has(items: Value, index: i64, last: Value) -> bool {
+fn has(items: Value, index: Value, last: Value) -> bool {
     match kind_of(items) {
-        Kinds::NIL => index <= number(last),
-        Kinds::HASH => index >= 0,
-        _ => index < length(items),
+        Kinds::NIL => number(index) <= number(last),
+        Kinds::TRUE => api::rb_funcallv_public(index, intern("<"), 1, &last).is_truthy(),
+        Kinds::HASH => number(index) >= 0,
+        _ => number(index) < length(items),
+    }
+}
+
+fn after(items: Value, index: Value) -> Value {
+    match kind_of(items) {
+        Kinds::TRUE => api::rb_funcallv_public(index, intern("succ"), 0, std::ptr::null()),
+        Kinds::HASH => hashes::hash_next_place(items, index),
+        _ => Value::fixnum(number(index) + 1),
     }
 }
 
 fn item(items: Value, index: Value) -> Value {
     match kind_of(items) {
-        Kinds::NIL => index,
+        Kinds::NIL | Kinds::TRUE => index,
         Kinds::HASH => {
             gantry_cruby::new_array(&[0, 1].map(|part| hashes::hash_entry_part(items, index, Value::fixnum(part))))
         }
@@ -72,13 +82,13 @@ fn order(result: Value, a: Value, b: Value) -> Value {
 }
 
 primitives! {
+    __yield_1(value) { yield_as_c(Context::current(), &[value]) }
+    __yield_2(first, second) { yield_as_c(Context::current(), &[first, second]) }
     __less(_, a, b) { Value::boolean(number(a) < number(b)) }
     __add(_, a, b) { Value::fixnum(number(a) + number(b)) }
     __length(_, items) { Value::fixnum(length(items)) }
-    __has(_, items, i, last) { Value::boolean(has(items, number(i), last)) }
-    __after(_, items, i) {
-        if kind_of(items) == Kinds::HASH { hashes::hash_next_place(items, i) } else { Value::fixnum(number(i) + 1) }
-    }
+    __has(_, items, i, last) { Value::boolean(has(items, i, last)) }
+    __after(_, items, i) { after(items, i) }
     __item(_, items, i) { item(items, i) }
     __item_or_nil(_, items, i) { item(items, i) }
     __new_array(_, capacity) { gantry_cruby::array_with_capacity(number(capacity) as usize) }

@@ -1,7 +1,8 @@
 # Ruby twins of C iterators. Compiled code inlines them, and a side exit resumes them in the interpreter.
 # This file is compiled but never run, and each `__name` call becomes a primitive that no redefinition can reach.
 #
-# Most walk the Array or Hash `items` from place `i`, or if that is nil, the numbers from `i` to `last`.
+# Most walk the Array or Hash `items` from place `i`, or if that is nil, the numbers from `i` to `last`. If it is true,
+# they count as `last.times` does.
 
 def each(items, i, last, result)
   while __has(items, i, last)
