@@ -9,7 +9,9 @@ Thread.new do
   15.times { measure(Base.new) }
   10.times { measure(Class.new(Base).new) }
 end.join
-4.times { GC.start }
+# Not in a loop, as code keeps its classes while it runs.
+GC.start
+GC.start
 p Base.subclasses.size < 5
 
 kept = Array.new(3) { |length| Class.new(Base) { define_method(:name_length) { length } }.new }

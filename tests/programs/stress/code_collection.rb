@@ -27,7 +27,7 @@ end
 def apart(&) = Thread.new(&).value
 
 p Array.new(12) { |version| apart { use_class(version) }.tap { GC.start } }
-3.times { GC.start }
+GC.start
 p Base.subclasses.size <= 2
 
 # New classes take the addresses of dead ones that the code was compiled for.
