@@ -1,8 +1,9 @@
 //! Execution contexts, control frames and environments.
 
 use crate::raw::{read, slice, write};
-use crate::{IseqRef, LAYOUT, api};
+use crate::{IseqRef, LAYOUT, api, write_stack};
 use gantry_bytecode::{Value, frame_flags, handler_tag};
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 /// The state of one fiber.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,11 +25,27 @@ const THROW_DATA: i32 = 3;
 const INTERNAL_OBJECT: u64 = 0x1a;
 const SPECIAL_VARIABLES: u64 = 2;
 const METHOD_ENTRY: u64 = 6;
+/// A Ractor is larger than this, and has its running context within.
+const RACTOR_PREFIX_BYTES: i32 = 400;
+
+/// Zero if it has not been found.
+static RUNNING_CONTEXT: AtomicI32 = AtomicI32::new(0);
 
 impl Context {
     #[inline]
     pub fn current() -> Self {
-        Self(api::rb_current_ec_noinline())
+        match (api::Symbol::ruby_single_main_ractor.value().0, RUNNING_CONTEXT.load(Relaxed)) {
+            (0, _) | (_, 0) => Self(api::rb_current_ec_noinline()),
+            (ractor, offset) => read(ractor, offset),
+        }
+    }
+
+    /// Finds where a Ractor notes its running context, which is quicker to read than the VM's thread-local variable.
+    pub(crate) fn locate_current() {
+        let ractor = api::Symbol::ruby_single_main_ractor.value().0;
+        let mut offsets = (0..RACTOR_PREFIX_BYTES).step_by(8);
+        let found = offsets.find(|&offset| read::<Self>(ractor, offset) == Self::current());
+        RUNNING_CONTEXT.store(found.unwrap_or(0), Relaxed);
     }
 
     #[inline]
@@ -81,8 +98,11 @@ impl Context {
     #[inline]
     pub fn push_frame(self, iseq: IseqRef, pc: u64, receiver: Value, top: u64, header: [u64; 3]) -> ControlFrame {
         let frame = ControlFrame(self.frame().0 - LAYOUT.frame_size as u64);
-        write(top, 0, header);
-        write(frame.0, 0, [pc, top + 24, iseq.0.0, receiver.0, top + 16, 0, 0]);
+        let fill = |start: u64, words: &[u64]| {
+            (0..).zip(words).for_each(|(index, &word)| write_stack(start + 8 * index, word))
+        };
+        fill(top, &header);
+        fill(frame.0, &[pc, top + 24, iseq.0.0, receiver.0, top + 16, 0, 0]);
         self.set_frame(frame);
         frame
     }

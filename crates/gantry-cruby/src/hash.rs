@@ -8,7 +8,7 @@ use crate::raw::{read, slice, write};
 use crate::{FROZEN, LAYOUT, builtin_type_of, class_of, core, elements, flags, kind_of, strings_are_equal};
 use gantry_bytecode::{Core, Kinds, Value, builtin_type};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Lookup<'a> {
@@ -25,6 +25,9 @@ pub(crate) const SMALL_CAPACITY: usize = 8;
 /// The hash codes of frozen Strings, by address and number of collections.
 static STRING_CODES: Cache<1024> = Cache::new();
 static COLLECTIONS: AtomicU64 = AtomicU64::new(1);
+
+/// Where a constant key was last found in a large table, by its hash code. Records of one kind keep their keys in one order.
+static USUAL_PLACES: [AtomicU8; 4096] = [const { AtomicU8::new(0) }; 4096];
 
 /// To be called whenever the collector may free or move objects.
 pub fn forget_hash_codes() {
@@ -91,24 +94,47 @@ pub(crate) fn small_pairs<'a>(hash: Value) -> &'a [[Cell<Value>; 2]] {
 #[inline(always)]
 pub fn find_entry<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
     if !is_small(hash) {
-        return find_in_large_hash(hash, key, code);
+        return find_in_usual_place(hash, key, *code).unwrap_or_else(|| find_in_large_hash(hash, key, code));
     }
     if *code == 0 && !is_plain_key(key) {
         return Lookup::Undecided;
     }
     if is_plain_array(key) {
-        return find_equal_tuple(hash, key, *code as u8);
+        return find_by_hint(hash, key, *code as u8);
     }
     match small_pairs(hash).iter().find(|[other, _]| other.get() == key) {
         Some([_, value]) => Lookup::Found(value),
+        None if is_plain_string(key) && *code != 0 => find_by_hint(hash, key, *code as u8),
         None if is_plain_string(key) => find_equal_string(hash, key),
         None => Lookup::Absent,
     }
 }
 
+#[inline(always)]
+fn usual_place(code: u64) -> &'static AtomicU8 {
+    &USUAL_PLACES[code as usize % USUAL_PLACES.len()]
+}
+
+#[inline(always)]
+fn find_in_usual_place<'a>(hash: Value, key: Value, code: u64) -> Option<Lookup<'a>> {
+    let ([start, end, entries], place): ([u64; 3], u64) =
+        (read(hash.0 + TABLE, Table::HASH.range), usual_place(code).load(Relaxed).into());
+    let entry = entries + place * Table::HASH.entry_bytes;
+    // Tuples can change, and so may be in a table twice.
+    if code == 0 || !(start..end).contains(&place) || read::<u64>(entry, 0) != code || is_plain_array(key) {
+        return None;
+    }
+    compare_entry(entry, Table::HASH, key, is_plain_string(key))
+}
+
 #[inline(never)]
 fn find_in_large_hash<'a>(hash: Value, key: Value, code: &mut u64) -> Lookup<'a> {
-    find_in_table(hash.0 + TABLE, key, code, Table::HASH)
+    let (was_known, found) = (*code != 0, find_in_table(hash.0 + TABLE, key, code, Table::HASH));
+    if let (true, Lookup::Found(value)) = (was_known, found) {
+        let offset = value.as_ptr() as u64 - read::<u64>(hash.0 + TABLE, Table::HASH.range + 16);
+        usual_place(*code).store((offset / Table::HASH.entry_bytes) as u8, Relaxed);
+    }
+    found
 }
 
 /// Comparing a few Strings is quicker than hashing one.
@@ -120,11 +146,11 @@ fn find_equal_string<'a>(hash: Value, key: Value) -> Lookup<'a> {
         .unwrap_or(Lookup::Absent)
 }
 
-/// A stored Array may have changed since it was hashed, so the table's hints count too.
+/// Compares only the keys whose hash codes ended in `hint` when they were stored.
 #[inline(never)]
-fn find_equal_tuple<'a>(hash: Value, key: Value, hint: u8) -> Lookup<'a> {
-    let hints: [u8; SMALL_CAPACITY] = read(hash.0 + TABLE, 0);
-    let mut candidates = small_pairs(hash).iter().zip(hints).filter(|&(_, stored)| stored == hint);
+fn find_by_hint<'a>(hash: Value, key: Value, hint: u8) -> Lookup<'a> {
+    let hints: &[u8] = slice(hash.0 + TABLE, SMALL_CAPACITY);
+    let mut candidates = small_pairs(hash).iter().zip(hints).filter(|&(_, &stored)| stored == hint);
     candidates.find_map(|([other, value], _)| verdict(matches(key, other.get()), value)).unwrap_or(Lookup::Absent)
 }
 

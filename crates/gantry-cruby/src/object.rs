@@ -266,8 +266,9 @@ impl CapturedBlock {
     }
 }
 
-/// Writes a word of the VM stack.
+/// Writes a word of the VM stack. A loop of these is short, and must not become vector code or a call.
 #[inline]
 pub fn write_stack(address: u64, word: u64) {
-    write(address, 0, word);
+    // SAFETY: as for `raw::write`; the stack is aligned.
+    unsafe { (address as *mut u64).write_volatile(word) }
 }

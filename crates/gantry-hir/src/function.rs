@@ -262,6 +262,10 @@ impl Function {
         self.frames.values().fold((0, 0), |need, frame| (need.0.max(frame.depth), need.1.max(words(frame))))
     }
 
+    pub fn makes_calls(&self, cfg: &Cfg) -> bool {
+        cfg.order.iter().flat_map(|&block| &self.blocks[block].insns).any(|&insn| self[insn].op == Op::Sync)
+    }
+
     pub fn result_type(&self, op: Op, args: &[Val]) -> Type {
         use Op::*;
         match op {

@@ -118,8 +118,7 @@ impl<'a, 'f> Lowering<'a, 'f> {
     }
 
     fn prologue(&mut self) {
-        let insns = self.cfg.order.iter().flat_map(|&block| &self.hir.blocks[block].insns);
-        let makes_calls = insns.into_iter().any(|&insn| self.hir[insn].op == Op::Sync);
+        let makes_calls = self.hir.makes_calls(&self.cfg);
         if makes_calls || self.environment.has_parallel_threads {
             let (token, slot) = (self.word(self.identity.token), self.stack_slot(1));
             self.b.ins().stack_store(I64, token, slot, 0);

@@ -3,12 +3,12 @@
 use crate::jit::jit;
 use crate::oracle::Oracle;
 use crate::ruby_api::options;
-use crate::unit::{Entry, Unit};
+use crate::unit::{Body, Entry, Unit};
 use crate::version::{self, Version};
 use crate::{codegen, regexps, sampled, stats, worker};
 use gantry_bytecode::{IseqKind, Start};
 use gantry_cruby::{LAYOUT, without_gc};
-use gantry_hir::{HOT_CALLS, Request};
+use gantry_hir::{Cfg, HOT_CALLS, Request};
 use gantry_lower::{Code, Identity};
 use gantry_stats::{CompileError, ExitReason, Total};
 use std::rc::Rc;
@@ -24,6 +24,7 @@ struct Outcome {
     number: u64,
     code: Result<Code, CompileError>,
     is_frameless: bool,
+    is_leaf: bool,
     stack_need: (u32, u32),
 }
 
@@ -145,7 +146,8 @@ fn build(
                 assembler.function(&hir, &environment, identity, lists)
             })
         });
-        Outcome { number, code, is_frameless: hir.is_frameless, stack_need: hir.stack_need() }
+        let is_leaf = code.is_ok() && !hir.is_frameless && !hir.makes_calls(&Cfg::new(&hir));
+        Outcome { number, code, is_frameless: hir.is_frameless, is_leaf, stack_need: hir.stack_need() }
     })
 }
 
@@ -165,7 +167,8 @@ fn install(outcome: Outcome) {
     let stack_ratio = if outcome.is_frameless { code.frame_bytes.div_ceil(SMALLEST_FRAME_BYTES) } else { 0 };
     version.is_frameless.set(outcome.is_frameless);
     version.set_exits(code.exits);
-    entry.set_body(installed.address() as u64, stack_ratio, (frames + 3) * LAYOUT.frame_size as u32 + 8 * words);
+    let stack_bytes = (frames + 3) * LAYOUT.frame_size as u32 + 8 * words;
+    entry.set_body(Body { address: installed.address() as u64, stack_ratio, stack_bytes, is_leaf: outcome.is_leaf });
     version.installed.replace(Some(installed));
     let replaced = entry.current.replace(Some(version.clone()));
     // A loop might otherwise stay in the old code for ever.

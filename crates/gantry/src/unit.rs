@@ -11,7 +11,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, fence};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, fence};
 
 // Until an iseq has a unit, its payload holds these.
 const HAS_RUN: u64 = 1;
@@ -20,6 +20,15 @@ const FLAGS: u64 = 7;
 
 /// Doubles the wait after each failure or invalidation, up to this often.
 const MAX_BACKOFF: u32 = 16;
+
+/// A version's code, as `Entry` describes it.
+#[derive(Default)]
+pub struct Body {
+    pub address: u64,
+    pub stack_ratio: u32,
+    pub stack_bytes: u32,
+    pub is_leaf: bool,
+}
 
 /// Compiled code finds `code` at the start.
 #[repr(C)]
@@ -32,6 +41,8 @@ pub struct Entry {
     pub stack_ratio: AtomicU32,
     /// The VM stack that the body's frames can take.
     pub stack_bytes: AtomicU32,
+    /// The body makes no calls, so nothing can unwind into it.
+    pub is_leaf: AtomicBool,
     /// The trampoline for calling code with this many parameters.
     pub enter: u64,
     stub: u64,
@@ -57,6 +68,7 @@ impl Entry {
             body: 0.into(),
             stack_ratio: 0.into(),
             stack_bytes: 0.into(),
+            is_leaf: false.into(),
             enter,
             stub,
             iseq,
@@ -76,13 +88,14 @@ impl Entry {
         Some(self.body.load(Acquire)).filter(|&body| body != 0)
     }
 
-    pub fn set_body(&self, body: u64, stack_ratio: u32, stack_bytes: u32) {
+    pub fn set_body(&self, Body { address, stack_ratio, stack_bytes, is_leaf }: Body) {
         // Callers read these words one by one without the lock, and must not mix those of two versions.
         stop_other_ractors();
         self.stack_ratio.store(stack_ratio, Relaxed);
         self.stack_bytes.store(stack_bytes, Relaxed);
-        self.body.store(body, Release);
-        self.code.store(if body == 0 || stack_ratio != 0 { self.stub } else { body }, Release);
+        self.is_leaf.store(is_leaf, Relaxed);
+        self.body.store(address, Release);
+        self.code.store(if address == 0 || stack_ratio != 0 { self.stub } else { address }, Release);
     }
 
     /// Waits longer each time before compiling again.

@@ -8,7 +8,7 @@ use crate::assumptions::Assumption;
 use crate::entry::Descriptor;
 use crate::jit::jit;
 use crate::runtime::DispatchSite;
-use crate::unit::{Entry, Unit};
+use crate::unit::{Body, Entry, Unit};
 use crate::{stats, weak_code};
 use gantry_bytecode::{Site, Value};
 use gantry_cruby::api;
@@ -191,7 +191,7 @@ impl Version {
         let was_wanted = self.is_current() || jit().pending.borrow().contains_key(&self.number);
         self.withdraw();
         if self.is_current() {
-            self.entry.set_body(0, 0, 0);
+            self.entry.set_body(Body::default());
             self.entry.current.take();
         }
         if was_wanted {

@@ -10,7 +10,7 @@ const CONTROL_FRAME_BYTES: u32 = 56;
 
 pub(super) fn run(f: &mut Function) {
     let cfg = Cfg::new(f);
-    let has_calls = cfg.order.iter().any(|&block| f.blocks[block].insns.iter().any(|&insn| f[insn].op == Op::Sync));
+    let has_calls = f.makes_calls(&cfg);
     if !has_calls {
         return remove_entry_checks(f);
     }

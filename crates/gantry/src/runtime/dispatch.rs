@@ -6,7 +6,7 @@ use super::{frames, operators};
 use crate::entry::{Descriptor, call_code};
 use crate::learning::MissWatch;
 use crate::unit::{Entry, Unit};
-use crate::{stats, twins};
+use crate::{stats, twins, yields};
 use gantry_bytecode::*;
 use gantry_cruby::{
     CapturedBlock, Context, ControlFrame, IseqRef, MethodEntry, api, class_of, elements, kind_of, write_stack,
@@ -252,9 +252,8 @@ impl Call<'_> {
     #[inline]
     fn block(self, handler: u64, arguments: &mut Arguments) -> Option<Value> {
         if handler & handler_tag::MASK == handler_tag::IFUNC {
-            let (block, args) = (handler & !handler_tag::MASK, arguments.as_slice());
             self.commit();
-            return Some(api::rb_vm_yield_with_cfunc(self.context.0, block, args.len() as i32, args.as_ptr()));
+            return Some(yields::yield_to_c(self.context, handler, arguments.as_slice()));
         }
         let Some(block) = CapturedBlock::of(handler) else { return self.symbol(handler, arguments) };
         let unit = Unit::of(block.iseq)?;

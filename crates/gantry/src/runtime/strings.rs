@@ -17,11 +17,15 @@ pub extern "C" fn join_elements(array: Value, separator: Value) -> Value {
     let applies = !elements(array).is_empty()
         && elements(array).iter().all(|element| element.is_heap())
         && (separator != Value::NIL || api::Symbol::rb_output_fs.value() == Value::NIL);
-    let parts = || {
-        let separated = elements(array).iter().flat_map(|&element| [separator, element]);
-        separated.skip(1).filter(|&part| part != Value::NIL)
+    let separated = || {
+        let all = elements(array);
+        (0..2 * all.len() - 1).map(move |index| if index % 2 == 0 { all[index / 2] } else { separator })
     };
-    applies.then(|| concatenate(parts, true)).flatten().unwrap_or(Value::UNDEF)
+    let joined = || match separator {
+        Value::NIL => concatenate(|| elements(array).iter().copied(), true),
+        _ => concatenate(separated, true),
+    };
+    applies.then(joined).flatten().unwrap_or(Value::UNDEF)
 }
 
 pub extern "C" fn plus(a: Value, b: Value) -> Value {
