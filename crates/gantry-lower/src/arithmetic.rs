@@ -60,6 +60,7 @@ impl Lowering<'_, '_> {
         }
         let commutes = !matches!(arith, Arith::Sub | Arith::ShiftRight) && self.hir.as_integer(a).is_some();
         let [x, y] = if commutes { [b, a] } else { [a, b] }.map(|value| self.value(value));
+        let constant = self.hir.as_integer(if commutes { a } else { b });
         let (result, overflows) = match arith {
             Arith::And => return self.b.ins().band(x, y),
             Arith::Or => return self.b.ins().bor(x, y),
@@ -68,12 +69,15 @@ impl Lowering<'_, '_> {
                 return self.b.ins().bor_imm_s(untagged, 1);
             }
             Arith::Add | Arith::Sub => {
-                let doubled = self.b.ins().iadd_imm_s(y, -1);
+                let doubled = match constant {
+                    Some(number) => self.word((2 * number) as u64),
+                    None => self.b.ins().iadd_imm_s(y, -1),
+                };
                 match (arith, checks) {
                     (Arith::Add, false) => return self.b.ins().iadd(x, doubled),
                     (_, false) => return self.b.ins().isub(x, doubled),
                     // Cranelift cannot branch on the overflow flag, but with a known sign a comparison tells too.
-                    _ if let Some(step) = self.hir.as_integer(if commutes { a } else { b }) => {
+                    _ if let Some(step) = constant => {
                         let result = if arith == Arith::Add {
                             self.b.ins().iadd(x, doubled)
                         } else {
@@ -94,7 +98,11 @@ impl Lowering<'_, '_> {
                 }
             }
             Arith::Mul => {
-                let (doubled, factor) = (self.b.ins().iadd_imm_s(x, -1), self.b.ins().sshr_imm_u(y, 1));
+                let doubled = self.b.ins().iadd_imm_s(x, -1);
+                let factor = match constant {
+                    Some(number) => self.word(number as u64),
+                    None => self.b.ins().sshr_imm_u(y, 1),
+                };
                 if !checks {
                     let product = self.b.ins().imul(doubled, factor);
                     return self.b.ins().iadd_imm_s(product, 1);

@@ -8,9 +8,9 @@ use cranelift_codegen::ir::{self, ExternalName, UserExternalName};
 use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{Context, FinalizedRelocTarget};
+use cranelift_codegen::{CodegenResult, Context, FinalizedRelocTarget};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use gantry_hir::Function;
+use gantry_hir::{Cfg, Function, IntOp, Op};
 
 /// Configures a target for Gantry's code.
 pub fn isa(target: isa::Builder, verify: bool, unwind_info: bool) -> Result<OwnedTargetIsa, String> {
@@ -22,7 +22,7 @@ pub fn isa(target: isa::Builder, verify: bool, unwind_info: bool) -> Result<Owne
         ("unwind_info", unwind_info),
     ];
     let choices = choices.map(|(name, is_on)| (name, if is_on { "true" } else { "false" }));
-    for (name, value) in choices.into_iter().chain([("opt_level", "speed"), ("log2_min_function_alignment", "4")]) {
+    for (name, value) in choices.into_iter().chain([("opt_level", "none"), ("log2_min_function_alignment", "4")]) {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
     target.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
@@ -66,6 +66,12 @@ pub(crate) fn external_name(function: &mut ir::Function, address: u64) -> Extern
     ExternalName::user(function.declare_imported_user_function(name))
 }
 
+/// Cranelift's optimizer adds half to its time, which shows only in loops, recursion and divisions by a constant.
+fn repays_optimizing(hir: &Function) -> bool {
+    let divides = |op| matches!(op, Op::Int(IntOp::Div | IntOp::Mod | IntOp::UnsignedDiv | IntOp::UnsignedMod));
+    hir.is_frameless || hir.insns.values().any(|insn| divides(insn.op)) || !Cfg::new(hir).loops().is_empty()
+}
+
 impl Assembler {
     pub fn new(isa: OwnedTargetIsa) -> Self {
         Self { isa, context: Context::new(), frontend: FunctionBuilderContext::new() }
@@ -78,7 +84,7 @@ impl Assembler {
         identity: Identity,
         lists: bool,
     ) -> Result<Code, String> {
-        self.assemble(lists, |builder| Lowering::run(builder, hir, environment, identity))
+        self.assemble(lists, repays_optimizing(hir), |builder| Lowering::run(builder, hir, environment, identity))
     }
 
     pub fn trampoline(&mut self, trampoline: Trampoline) -> Result<Code, String> {
@@ -87,15 +93,22 @@ impl Assembler {
 
     /// A function that has no side exits.
     pub fn plain(&mut self, lists: bool, emit: impl FnOnce(&mut FunctionBuilder<'_>)) -> Result<Code, String> {
-        self.assemble(lists, |builder| {
+        self.assemble(lists, true, |builder| {
             emit(builder);
             ExitTable::default()
         })
     }
 
+    fn optimize(&mut self) -> CodegenResult<()> {
+        let control = &mut ControlPlane::default();
+        self.context.optimize(&*self.isa, control)?;
+        self.context.egraph_pass(&*self.isa, control)
+    }
+
     fn assemble(
         &mut self,
         lists: bool,
+        optimizes: bool,
         emit: impl FnOnce(&mut FunctionBuilder<'_>) -> ExitTable,
     ) -> Result<Code, String> {
         self.context.clear();
@@ -105,6 +118,9 @@ impl Assembler {
         builder.seal_all_blocks();
         builder.finalize(self.isa.frontend_config());
         let clif = lists.then(|| self.context.func.display().to_string());
+        if optimizes {
+            self.optimize().map_err(|error| format!("{error:?}"))?;
+        }
         self.context.compile(&*self.isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
 
         let compiled = self.context.compiled_code().expect("just compiled");

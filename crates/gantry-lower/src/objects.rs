@@ -104,6 +104,9 @@ impl Lowering<'_, '_> {
 
     /// Scales a tagged index directly, which keeps the untagging off the path to the load.
     fn element_address(&mut self, index: Val, storage: ir::Value, untagged: ir::Value) -> (ir::Value, i32) {
+        if let Some(offset) = self.hir.as_integer(index).and_then(|index| i32::try_from(index.checked_mul(8)?).ok()) {
+            return (storage, offset);
+        }
         let (index, shift, offset) = match self.hir[index].op {
             Op::Untag => (self.operand(index, 0), 2, -4),
             _ => (untagged, 3, 0),
