@@ -37,14 +37,15 @@ impl Outcome {
     }
 }
 
-/// How the process ended, and the start of its stderr, which is where Ruby's crash report names the fault.
+/// How the process ended, and some of its stderr: from where a crash is reported, or else from the start.
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self.status {
             Some(status) => write!(f, "{status}")?,
             None => write!(f, "timed out")?,
         }
-        self.stderr.lines().take(40).try_for_each(|line| write!(f, "\n    {line}"))
+        let crash = self.stderr.lines().position(|line| line.contains("[BUG]") || line.contains("panicked at"));
+        self.stderr.lines().skip(crash.unwrap_or(0)).take(40).try_for_each(|line| write!(f, "\n    {line}"))
     }
 }
 
@@ -80,6 +81,12 @@ mod tests {
         let outcome = shell("echo out; echo err >&2; exit 3", Duration::from_secs(60));
         assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), ("out\n", "err\n"));
         assert_eq!(outcome.status.unwrap().code(), Some(3));
+    }
+
+    #[test]
+    fn shows_a_crash_that_follows_other_messages() {
+        let outcome = shell("seq 100 >&2; echo 'a.rb:1: [BUG] oops' >&2; exit 1", Duration::from_secs(60));
+        assert_eq!(outcome.to_string(), "exit status: 1\n    a.rb:1: [BUG] oops");
     }
 
     #[test]

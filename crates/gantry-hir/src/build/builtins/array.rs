@@ -30,7 +30,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#+", ARRAY, |b, call, _| b.combine(call, Helper::ArrayPlus)),
     builtin("Array#zip", ARRAY, |b, call, _| b.combine(call, Helper::ArrayZip)),
     builtin("Array#<=>", ARRAY, |b, call, _| {
-        let other = b.has_builtin(b.vm.core(Core::Integer), "Integer#<=>").then(|| b.array_operand(call))??;
+        let other = b.has_builtin(b.vm.core(Core::Integer), "Integer#<=>").then(|| b.only_argument(call, ARRAY))??;
         let order = b.helper(Helper::ArrayCompare, &[call.receiver, other]);
         Some(b.defer_if_declined(order, Kinds::FIXNUM))
     }),
@@ -48,7 +48,7 @@ pub(super) const ALL: &[Builtin] = &[
         })
     }),
     builtin("Array#concat", ARRAY, |b, call, _| {
-        let more = b.array_operand(call)?;
+        let more = b.only_argument(call, ARRAY)?;
         b.expect_no_array_flags(call.receiver, flag::FROZEN);
         b.helper(Helper::ArrayConcat, &[call.receiver, more]);
         Some(call.receiver)
@@ -69,7 +69,7 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Array#==", ARRAY, |b, call, _| {
         let is_intact = b.has_builtin(b.vm.core(Core::Integer), "Integer#==")
             && b.has_builtin(b.vm.core(Core::Symbol), "Symbol#==");
-        let other = is_intact.then(|| b.array_operand(call))??;
+        let other = is_intact.then(|| b.only_argument(call, ARRAY))??;
         let answer = b.helper(Helper::ArraysEqual, &[call.receiver, other]);
         Some(b.defer_if_declined(answer, Kinds::BOOLEAN))
     }),
@@ -84,12 +84,8 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
-    fn array_operand(&mut self, call: &Call) -> Option<Val> {
-        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, ARRAY))?
-    }
-
     fn combine(&mut self, call: &Call, helper: Helper) -> Option<Val> {
-        self.array_operand(call).map(|other| self.allocate_with(helper, &[call.receiver, other], Core::Array))
+        self.only_argument(call, ARRAY).map(|other| self.allocate_with(helper, &[call.receiver, other], Core::Array))
     }
 
     fn take(&mut self, call: &Call) -> Option<Val> {

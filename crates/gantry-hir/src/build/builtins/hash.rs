@@ -50,14 +50,13 @@ pub(super) const ALL: &[Builtin] = &[
         let removed = b.helper(Helper::HashDelete, &[call.receiver, key, code]);
         Some(b.defer_if_declined(removed, Kinds::ANY))
     }),
-    builtin("Hash#merge", HASH, |b, call, args| {
-        let other =
-            (args.len() == 1 && call.class()? == b.vm.core(Core::Hash)).then(|| b.argument(call, 0, HASH))??;
+    builtin("Hash#merge", HASH, |b, call, _| {
+        let other = (call.class()? == b.vm.core(Core::Hash)).then(|| b.only_argument(call, HASH))??;
         let merged = b.allocate_with(Helper::HashMerge, &[call.receiver, other], Core::Hash);
         Some(b.expect_result(merged, HASH))
     }),
-    builtin("Hash#merge! Hash#update", HASH, |b, call, args| {
-        let other = (args.len() == 1).then(|| b.argument(call, 0, HASH))??;
+    builtin("Hash#merge! Hash#update", HASH, |b, call, _| {
+        let other = b.only_argument(call, HASH)?;
         let updated = b.helper(Helper::HashUpdate, &[call.receiver, other]);
         b.defer_if_declined(updated, HASH);
         Some(call.receiver)

@@ -14,9 +14,11 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Integer#-", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.checked(Arith::Sub, x, y), FloatOp::Sub)),
     builtin("Integer#*", FIXNUM, |b, call, _| b.arithmetic(call, Builder::multiply, FloatOp::Mul)),
     builtin("Integer#/", FIXNUM, |b, call, _| b.arithmetic(call, |b, x, y| b.divide(IntOp::Div, x, y), FloatOp::Div)),
-    builtin("Integer#div", FIXNUM, |b, call, _| b.fixnum_operand(call).map(|y| b.divide(IntOp::Div, call.receiver, y))),
+    builtin("Integer#div", FIXNUM, |b, call, _| {
+        b.only_argument(call, FIXNUM).map(|y| b.divide(IntOp::Div, call.receiver, y))
+    }),
     builtin("Integer#% Integer#modulo", FIXNUM, |b, call, _| {
-        b.fixnum_operand(call).map(|y| b.divide(IntOp::Mod, call.receiver, y))
+        b.only_argument(call, FIXNUM).map(|y| b.divide(IntOp::Mod, call.receiver, y))
     }),
     builtin("Integer#&", FIXNUM, |b, call, _| b.bitwise(call, Arith::And)),
     builtin("Integer#|", FIXNUM, |b, call, _| b.bitwise(call, Arith::Or)),
@@ -32,7 +34,7 @@ pub(super) const ALL: &[Builtin] = &[
         b.shift_right(call).map(|shifted| b.with_constant(Arith::And, shifted, 1))
     }),
     builtin("Integer#**", FIXNUM, |b, call, _| {
-        let exponent = b.fixnum_operand(call)?;
+        let exponent = b.only_argument(call, FIXNUM)?;
         if b.f.as_integer(exponent) == Some(2) {
             return Some(b.checked(Arith::Mul, call.receiver, call.receiver));
         }
@@ -56,12 +58,12 @@ pub(super) const ALL: &[Builtin] = &[
     builtin("Integer#>", FIXNUM, |b, call, _| b.comparison(call, Cond::Gt)),
     builtin("Integer#>=", FIXNUM, |b, call, _| b.comparison(call, Cond::Ge)),
     builtin("Integer#<=>", FIXNUM, |b, call, _| {
-        let other = b.fixnum_operand(call)?;
+        let other = b.only_argument(call, FIXNUM)?;
         let tests = [Cond::Lt, Cond::Gt].map(|cond| b.compare(cond, call.receiver, other));
         Some(b.ordering(tests))
     }),
     builtin("Integer#divmod", FIXNUM, |b, call, _| {
-        let divisor = b.fixnum_operand(call)?;
+        let divisor = b.only_argument(call, FIXNUM)?;
         let parts = [IntOp::Div, IntOp::Mod].map(|op| b.divide(op, call.receiver, divisor));
         Some(b.new_array(&parts))
     }),
@@ -102,10 +104,6 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 impl Builder<'_> {
-    fn fixnum_operand(&mut self, call: &Call) -> Option<Val> {
-        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, FIXNUM))?
-    }
-
     fn arithmetic(&mut self, call: &Call, whole: impl Fn(&mut Self, Val, Val) -> Val, op: FloatOp) -> Option<Val> {
         self.by_operand(call, |b, operand| {
             if b.ty(operand).is(FIXNUM) {
@@ -173,11 +171,11 @@ impl Builder<'_> {
     }
 
     fn bitwise(&mut self, call: &Call, arith: Arith) -> Option<Val> {
-        self.fixnum_operand(call).map(|other| self.checked(arith, call.receiver, other))
+        self.only_argument(call, FIXNUM).map(|other| self.checked(arith, call.receiver, other))
     }
 
     fn shift_count(&mut self, call: &Call, limit: i64) -> Option<Val> {
-        let count = self.fixnum_operand(call).map(|count| self.emit(Op::Untag, &[count]))?;
+        let count = self.only_argument(call, FIXNUM).map(|count| self.emit(Op::Untag, &[count]))?;
         let is_small = self.compare_word(Cond::Below, count, limit);
         Some(self.check_value(is_small, true, ExitReason::Operand, count, Type::WORD))
     }

@@ -137,6 +137,10 @@ impl Builder<'_> {
         Some(value)
     }
 
+    fn only_argument(&mut self, call: &Call, kinds: Kinds) -> Option<Val> {
+        (call.arguments.positional.len() == 1).then(|| self.argument(call, 0, kinds))?
+    }
+
     /// A fixnum argument, untagged.
     fn index_argument(&mut self, call: &Call, index: usize) -> Option<Val> {
         self.argument(call, index, Kinds::FIXNUM).map(|value| self.emit(Op::Untag, &[value]))

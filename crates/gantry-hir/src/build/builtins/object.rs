@@ -39,15 +39,15 @@ pub(super) const ALL: &[Builtin] = &[
     }),
     builtin("Kernel#freeze", Kinds::OBJECT, |b, call, _| b.leaf(call, ANY, true).map(|_| call.receiver)),
     builtin("Kernel#dup", ANY, |b, call, args| args.is_empty().then(|| b.duplicate(call))?),
-    builtin("Kernel#Array", ANY, |b, call, args| (args.len() == 1).then(|| b.argument(call, 0, Kinds::ARRAY))?),
-    builtin("Kernel#String", ANY, |b, call, args| (args.len() == 1).then(|| b.argument(call, 0, Kinds::STRING))?),
+    builtin("Kernel#Array", ANY, |b, call, _| b.only_argument(call, Kinds::ARRAY)),
+    builtin("Kernel#String", ANY, |b, call, _| b.only_argument(call, Kinds::STRING)),
     builtin("Module#name", Kinds::MODULE, |b, call, _| b.leaf(call, Kinds::STRING | Kinds::NIL, false)),
-    builtin("Kernel#is_a? Kernel#kind_of?", ANY, |b, call, args| {
-        let module = (args.len() == 1).then(|| b.argument(call, 0, Kinds::MODULE))??;
+    builtin("Kernel#is_a? Kernel#kind_of?", ANY, |b, call, _| {
+        let module = b.only_argument(call, Kinds::MODULE)?;
         Some(b.test_ancestry(call.receiver, call.class(), module))
     }),
-    builtin("Kernel#instance_of?", ANY, |b, call, args| {
-        let module = (args.len() == 1).then(|| b.argument(call, 0, Kinds::MODULE))??;
+    builtin("Kernel#instance_of?", ANY, |b, call, _| {
+        let module = b.only_argument(call, Kinds::MODULE)?;
         let class = b.real_class(call);
         let is_same = b.compare(Cond::Eq, class, module);
         Some(b.boolean(is_same))
@@ -75,8 +75,8 @@ pub(super) const ALL: &[Builtin] = &[
     }),
     builtin("Range#begin", ANY, |b, call, args| args.is_empty().then(|| b.range_part(call.receiver, 0))),
     builtin("Range#end", ANY, |b, call, args| args.is_empty().then(|| b.range_part(call.receiver, 1))),
-    builtin("Range#=== Range#cover? Range#include?", ANY, |b, call, args| {
-        let number = (args.len() == 1).then(|| b.argument(call, 0, Kinds::FIXNUM))??;
+    builtin("Range#=== Range#cover? Range#include?", ANY, |b, call, _| {
+        let number = b.only_argument(call, Kinds::FIXNUM)?;
         b.has_builtin(b.vm.core(Core::Integer), "Integer#<=>").then_some(())?;
         let [first, last] = b.fixnum_bounds(call.receiver)?;
         let outside = vec![b.compare(Cond::Lt, number, first), b.compare(Cond::Gt, number, last)];

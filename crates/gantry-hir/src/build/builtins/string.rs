@@ -173,9 +173,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn string_operand(&mut self, call: &Call) -> Option<Val> {
-        (call.arguments.positional.len() == 1)
-            .then(|| self.argument(call, 0, STRING))?
-            .map(|other| self.read_only(other))
+        self.only_argument(call, STRING).map(|other| self.read_only(other))
     }
 
     /// A new copy of a literal, given the literal or an unused copy.
