@@ -3,7 +3,6 @@
 use crate::raw::{read, slice, write};
 use crate::{IseqRef, LAYOUT, api, write_stack};
 use gantry_bytecode::{Value, frame_flags, handler_tag};
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 /// The state of one fiber.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,27 +24,11 @@ const THROW_DATA: i32 = 3;
 const INTERNAL_OBJECT: u64 = 0x1a;
 const SPECIAL_VARIABLES: u64 = 2;
 const METHOD_ENTRY: u64 = 6;
-/// A Ractor is larger than this, and has its running context within.
-const RACTOR_PREFIX_BYTES: i32 = 400;
-
-/// Zero if it has not been found.
-static RUNNING_CONTEXT: AtomicI32 = AtomicI32::new(0);
 
 impl Context {
     #[inline]
     pub fn current() -> Self {
-        match (api::Symbol::ruby_single_main_ractor.value().0, RUNNING_CONTEXT.load(Relaxed)) {
-            (0, _) | (_, 0) => Self(api::rb_current_ec_noinline()),
-            (ractor, offset) => read(ractor, offset),
-        }
-    }
-
-    /// Finds where a Ractor notes its running context, which is quicker to read than the VM's thread-local variable.
-    pub(crate) fn locate_current() {
-        let ractor = api::Symbol::ruby_single_main_ractor.value().0;
-        let mut offsets = (0..RACTOR_PREFIX_BYTES).step_by(8);
-        let found = offsets.find(|&offset| read::<Self>(ractor, offset) == Self::current());
-        RUNNING_CONTEXT.store(found.unwrap_or(0), Relaxed);
+        Self(api::rb_current_ec_noinline())
     }
 
     #[inline]

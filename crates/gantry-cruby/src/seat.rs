@@ -85,7 +85,6 @@ pub fn attach(extra: impl Iterator<Item = &'static str>) -> Result<Seat, String>
     self_check::run()
         .map_err(|part| format!("this Ruby's {part} differ from CRuby 4.0's; use a default build of Ruby 4.0"))?;
     crate::hash_edit::find_table_kind();
-    Context::locate_current();
     Ok(seat)
 }
 
