@@ -26,7 +26,7 @@ pub(crate) const SMALL_CAPACITY: usize = 8;
 static STRING_CODES: Cache<1024> = Cache::new();
 static COLLECTIONS: AtomicU64 = AtomicU64::new(1);
 
-/// Where a constant key was last found in a large table, by its hash code. Records of one kind keep their keys in one order.
+/// Where a constant key was last found in a large table, by its hash code. Records of one kind have one order.
 static USUAL_PLACES: [AtomicU8; 4096] = [const { AtomicU8::new(0) }; 4096];
 
 /// To be called whenever the collector may free or move objects.

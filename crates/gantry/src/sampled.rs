@@ -1,4 +1,5 @@
-//! The classes, blocks and method entries that profiles name. Profiles do not keep them alive, so this tells which are still there.
+//! The classes, blocks and method entries that profiles name. Profiles do not keep them alive, so this tells which are
+//! still there.
 //!
 //! Time is counted in losses. An object that takes the address of a lost one is registered later than any profile that
 //! still names the lost one was last checked.

@@ -33,6 +33,12 @@ def through_two_joins(zero, picks)
   first.equal?(second)
 end
 
+def through_joins_in_turn(zero, picks)
+  nan = zero / zero
+  first = picks ? nan : 1.5
+  first.equal?(picks == true ? nan : 2.5)
+end
+
 def around_loop(zero, count)
   best = zero / zero
   seen = []
@@ -70,6 +76,7 @@ hot("made in a loop") { made_in_loop(0.0) }
 hot("after a branch") { flags.map { after_branch(0.0, it) } }
 hot("through a join") { flags.map { through_join(0.0, it) } }
 hot("through two joins") { flags.map { through_two_joins(0.0, it) } }
+hot("through joins in turn") { flags.map { through_joins_in_turn(0.0, it) } }
 hot("around a loop") { [3, 101].map { around_loop(0.0, it) } }
 hot("largest") { [[1.0, 2.0], [2.0, 1.0]].map { largest(it) } }
 hot("before an exit") { flags.map { across_exit(0.0, it, 1) } }

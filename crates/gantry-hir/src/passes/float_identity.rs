@@ -131,30 +131,28 @@ pub(super) fn run(f: &mut Function, cfg: &Cfg) -> FxHashSet<Val> {
 /// The boxed parameters that must stay.
 fn kept_params(f: &Function, cfg: &Cfg, joined: &[Val]) -> FxHashSet<Val> {
     let uses = Uses::new(f, cfg);
-    let optional: FxHashSet<Val> =
-        joined.iter().map(|&value| f[value].args[1]).filter(|param| !uses.all.contains_key(param)).collect();
-    let boxes = uses.all.iter().filter(|&(&value, _)| f[value].op == Op::BoxFloat);
-    let edges: Vec<(Val, Block, Val)> = boxes
-        .flat_map(|(&value, all)| {
-            all.iter().filter_map(
-                move |&(from, how)| if let Use::Edge(param) = how { Some((value, from, param)) } else { None },
-            )
-        })
-        .collect();
-    let needs_box = |&&(value, from, param): &&_| !optional.contains(&param) || uses.outlives_edge(value, from, param);
-    let mut kept: FxHashSet<Val> = edges.iter().filter(needs_box).map(|&(_, _, param)| param).collect();
-    kept.extend(joined.iter().map(|&value| f[value].args[1]).filter(|param| !optional.contains(param)));
-    // A box that came through a kept parameter must go on through the next.
+    let optional: FxHashSet<Val> = joined.iter().map(|&value| f[value].args[1]).collect();
+    let mut kept: FxHashSet<Val> = optional.iter().copied().filter(|param| uses.all.contains_key(param)).collect();
+    let mut edges = Vec::new();
+    for (&value, all) in uses.all.iter().filter(|&(&value, _)| f[value].op == Op::BoxFloat) {
+        for &(from, how) in all {
+            let Use::Edge(param) = how else { continue };
+            edges.push((value, param));
+            if !optional.contains(&param) || uses.outlives_edge(value, from, param) {
+                kept.insert(param);
+            }
+        }
+    }
+    // A Float that comes from a kept parameter, or goes to one, has a box, and takes it along every edge.
     loop {
-        let has_box = |value: Val| f[value].args.get(1).is_some_and(|param| kept.contains(param));
-        let next: Vec<Val> = edges
-            .iter()
-            .filter(|(value, _, param)| has_box(*value) && !kept.contains(param))
-            .map(|edge| edge.2)
-            .collect();
-        if next.is_empty() {
+        let has_box = |&&(value, param): &&(Val, Val)| {
+            kept.contains(&param) || f[value].args.get(1).is_some_and(|source| kept.contains(source))
+        };
+        let (boxed, count): (FxHashSet<Val>, _) =
+            (edges.iter().filter(has_box).map(|edge| edge.0).collect(), kept.len());
+        kept.extend(edges.iter().filter(|(value, _)| boxed.contains(value)).map(|&(_, param)| param));
+        if kept.len() == count {
             return kept;
         }
-        kept.extend(next);
     }
 }
