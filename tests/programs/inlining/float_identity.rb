@@ -66,7 +66,7 @@ def across_exit(zero, keeps, other)
   held = [nan]
   @kept = nan if keeps
   picked = keeps ? nan : 1.5
-  other + 1
+  @sum = other + 1
   [held.include?(@kept), picked.equal?(@kept), nan.equal?(picked)]
 end
 
